@@ -17,5 +17,6 @@ type Settings struct {
 	DefaultAgent       string `json:"defaultAgent,omitempty" doc:"The agent that the form for a new session opens with."`
 	DefaultYOLO        bool   `json:"defaultYolo,omitempty" doc:"That form opens with its YOLO switch on. It makes no request YOLO."`
 	DefaultWorkspaceID string `json:"defaultWorkspaceId,omitempty" doc:"The workspace that it opens with. Deleting the workspace clears this."`
+	RetentionDays      int    `json:"retentionDays,omitempty" doc:"Sessions are deleted this long after they end, unless they have an open signal or an undelivered prompt. They are kept for ever if absent."`
 	Rev                int64  `json:"rev,omitempty" doc:"Ignored in a request."`
 }

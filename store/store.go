@@ -25,7 +25,10 @@ import (
 // FileName is the name of the database in its data folder.
 const FileName = "fleet.db"
 
-const maxReaders = 4
+const (
+	maxReaders  = 4
+	busyTimeout = "busy_timeout(10000)"
+)
 
 // ErrLocked is returned when another Host has the data folder.
 var ErrLocked = errors.New("another Host is using this data folder")
@@ -73,7 +76,9 @@ func OpenShared(ctx context.Context, dir string) (*DB, error) {
 	if err := errors.Join(createPrivate(path), createPrivate(path+"-shm")); err != nil {
 		return nil, err
 	}
-	write, err := connect(path, 1, "journal_mode(wal)", "synchronous(full)", "foreign_keys(on)", "journal_size_limit(16777216)")
+	// auto_vacuum takes only before the first page is written, which journal_mode does.
+	write, err := connect(path, 1, "auto_vacuum(incremental)", "journal_mode(wal)", "synchronous(full)", "foreign_keys(on)",
+		"journal_size_limit(16777216)", "secure_delete(fast)")
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +106,7 @@ func createPrivate(path string) error {
 }
 
 func connect(path string, conns int, pragmas ...string) (*bun.DB, error) {
-	query := url.Values{"_pragma": append([]string{"busy_timeout(10000)"}, pragmas...), "modeof": {path}}
+	query := url.Values{"_pragma": append([]string{busyTimeout}, pragmas...), "modeof": {path}}
 	file := url.URL{Path: filepath.ToSlash(path)}
 	db, err := driver.Open("file:" + file.EscapedPath() + "?" + strings.ReplaceAll(query.Encode(), "+", "%20")) // SQLite does not read + as a space
 	if err != nil {

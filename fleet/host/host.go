@@ -67,6 +67,8 @@ type Host struct {
 	// refusals paces the answers to Nodes that are refused. One that may enter never waits for it.
 	refusals *rate.Limiter
 
+	deleted, retentionSet chan struct{} // these wake tidy
+
 	ctx     context.Context // ends when the Host closes
 	cancel  context.CancelFunc
 	workers sync.WaitGroup
@@ -105,11 +107,13 @@ func Open(ctx context.Context, cfg Config) (_ *Host, err error) {
 	h.ctx, h.cancel = context.WithCancel(context.WithoutCancel(ctx))
 	h.closing = sync.OnceValue(h.close)
 	h.signals.hub = &h.hub
+	h.deleted, h.retentionSet = make(chan struct{}, 1), make(chan struct{}, 1)
 	h.commits.init(h)
 	if err := h.load(ctx); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
 	h.spawn(h.commits.run)
+	h.spawn(h.tidy)
 	return h, nil
 }
 

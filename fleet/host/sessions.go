@@ -141,6 +141,7 @@ func (s *session) remove(ctx context.Context) error {
 	}
 	s.activity = nil
 	s.markSaved(s.progress())
+	poke(h.deleted)
 	h.signals.replace(s.id, nil)
 	h.hub.change(fleet.ResourceSession, s.id, nextRev(s.Rev), nil)
 	s.exists, s.loaded, s.recent = false, false, fleet.Transcript{}

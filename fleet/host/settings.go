@@ -25,6 +25,9 @@ func (h *Host) SetSettings(ctx context.Context, settings fleet.Settings) (_ flee
 	if settings.DefaultAgent, err = optionalName("default agent", settings.DefaultAgent); err != nil {
 		return fleet.Settings{}, err
 	}
+	if err := checkRetention(settings.RetentionDays); err != nil {
+		return fleet.Settings{}, err
+	}
 	h.catalog.mu.Lock()
 	defer h.catalog.mu.Unlock()
 	if _, ok := h.catalog.workspaces[settings.DefaultWorkspaceID]; !ok && settings.DefaultWorkspaceID != "" {
@@ -38,6 +41,7 @@ func (h *Host) SetSettings(ctx context.Context, settings fleet.Settings) (_ flee
 		return fleet.Settings{}, err
 	}
 	h.takeSettings(settings)
+	poke(h.retentionSet)
 	return settings, nil
 }
 

@@ -36,7 +36,7 @@ func (s *session) settle(ended wire.Ended) {
 		}
 		s.closeEntries()
 		cutShort := s.closeTurns(exit)
-		s.Stopping, s.HeldUp, s.Commands = false, "", nil
+		s.Stopping, s.HeldUp, s.Commands, s.ActiveAt = false, "", nil, s.host.now()
 		s.AutoResume = ended.Restart && (exit.Cause == wire.CauseNodeStopped || exit.Cause == wire.CauseNodeLost)
 		if exit.Cause == wire.CauseStopped || exit.Cause == wire.CauseNodeStopped {
 			s.fire(fleet.OnStopped)

@@ -320,6 +320,17 @@ func (c *Client) MovePlacement(ctx context.Context, id string, req fleet.RefileR
 	})
 }
 
+// Retention asks the Host to say what an age for ended sessions would delete, and how large the database is.
+//
+//	GET /api/retention
+func (c *Client) Retention(ctx context.Context, filter fleet.RetentionFilter) (fleet.Retention, error) {
+	return fetch[fleet.Retention](ctx, c, request{
+		method: "GET",
+		path:   "/api/retention",
+		query:  map[string]any{"days": filter.Days},
+	})
+}
+
 // Sessions asks the Host to list sessions, newest first.
 //
 //	GET /api/sessions

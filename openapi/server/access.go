@@ -24,6 +24,7 @@ func access() map[string][]fleet.Scope {
 		"GET /api/host":         read,
 		"GET /api/settings":     read,
 		"PUT /api/settings":     admin,
+		"GET /api/retention":    read,
 		"GET /api/audit":        admin,
 		"GET /ws/browser":       read,
 

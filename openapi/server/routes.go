@@ -11,6 +11,7 @@ import (
 
 func (s *server) addRoutes() {
 	s.addHostRoutes()
+	s.addRetentionRoutes()
 	s.addNodeRoutes()
 	s.addWorkspaceRoutes()
 	s.addSessionRoutes()

@@ -38,6 +38,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 	c.call("PUT /api/settings", `{"autoResume":false}`).want(200)
 	holds(c.call("GET /api/audit?category=security&limit=1", ""), 200, `"action":"settings.changed"`)
 	holds(c.call("GET /api/settings", ""), 200, `"autoResume":false`)
+	holds(c.call("GET /api/retention?days=30", ""), 200, `"days":30,"sessions":0`)
 	holds(c.call("POST /api/enrollment-grants", ""), 201, "fleet-node --url")
 	holds(c.call("GET /api/host", ""), 200, string(c.Host.Fingerprint()))
 	list("/api/nodes", 1)

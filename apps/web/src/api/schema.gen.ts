@@ -695,6 +695,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/retention": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say what an age for ended sessions would delete, and how large the database is */
+        get: operations["retention"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sessions": {
         parameters: {
             query?: never;
@@ -1893,6 +1910,23 @@ export interface components {
              */
             type: "reset";
         };
+        Retention: {
+            /**
+             * Format: int64
+             * @description The database's size now.
+             */
+            databaseBytes: number;
+            /**
+             * Format: int64
+             * @description 0 keeps every session.
+             */
+            days: number;
+            /**
+             * Format: int64
+             * @description How many would be deleted at once.
+             */
+            sessions: number;
+        };
         ReturnRequest: {
             /** @description The page to come back to, such as /settings. */
             returnTo?: string;
@@ -2001,6 +2035,11 @@ export interface components {
             defaultWorkspaceId?: string;
             /** @description That form opens with its YOLO switch on. It makes no request YOLO. */
             defaultYolo?: boolean;
+            /**
+             * Format: int64
+             * @description Sessions are deleted this long after they end, unless they have an open signal or an undelivered prompt. They are kept for ever if absent.
+             */
+            retentionDays?: number;
             /**
              * Format: int64
              * @description Ignored in a request.
@@ -3946,6 +3985,38 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Placement"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    retention: {
+        parameters: {
+            query?: {
+                /** @description The age to try. That of the settings if absent. */
+                days?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Retention"];
                 };
             };
             /** @description A problem */
