@@ -45,40 +45,13 @@ type Config struct {
 // Start launches an agent and opens a session. The context bounds only the
 // start. If the start fails, no process is left.
 func Start(ctx context.Context, cfg Config) (*Session, error) {
-	timeout := cmp.Or(cfg.StartTimeout, 2*time.Minute)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout,
-		fmt.Errorf("it was not ready after %v; check that its command speaks ACP: %w", timeout, context.DeadlineExceeded))
+	ctx, cancel := cfg.starting(ctx)
 	defer cancel()
-
-	s, err := newSession(ctx, &cfg)
+	c, err := Connect(ctx, cfg)
 	if err != nil {
-		return nil, fmt.Errorf("start %s: %w", cfg.Profile.Name, err)
+		return nil, err
 	}
-	s.run()
-
-	hello, err := s.initialize(ctx)
-	mute := errors.Is(err, ErrClosed) // the agent ended without a word of ACP
-	if err == nil {
-		err = s.open(ctx, cfg, hello.Get("agentCapabilities"))
-	}
-	if err == nil {
-		s.log.Debug("agent started", "agent", s.profile.Name, "session", s.id)
-		return s, nil
-	}
-
-	s.abandoned.Store(true)
-	stopErr := s.Close()
-	if errors.Is(err, ErrClosed) && s.err != nil {
-		err = s.err
-	} else {
-		err = s.agent.withStderr(err)
-	}
-	if mute {
-		if old := cfg.probeVersion(ctx, s.asking); old != nil {
-			err = fmt.Errorf("%w (%w)", old, err)
-		}
-	}
-	return nil, errors.Join(fmt.Errorf("start %s: %w", cfg.Profile.Name, err), stopErr)
+	return c.Open(ctx)
 }
 
 // newSession completes cfg and launches the agent.
