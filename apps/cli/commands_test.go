@@ -185,7 +185,7 @@ func TestSignalsAndSettings(t *testing.T) {
 	u.ok("signals", "dismiss", decode[fleet.Page[fleet.Signal]](u.ok("signals", "--json")).Items[0].ID[:6])
 	equal(t, u.ok("signals"), "")
 
-	equal(t, u.ok("settings"), "auto-resume on\n")
+	equal(t, u.ok("settings"), "auto-resume on\nretention off\n")
 	u.ok("settings", "auto-resume", "off")
 	u.fails(2, words("settings", "auto-resume", "maybe"), "on or off")
 	stored := must(u.Host.Settings(t.Context()))

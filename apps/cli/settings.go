@@ -11,18 +11,36 @@ import (
 
 func (a *app) settingsCommand() *cobra.Command {
 	cmd := a.command("settings", "Show or change the Host's settings", a.settings)
-	cmd.Example = "  fleet settings\n  fleet settings auto-resume off"
-	cmd.AddCommand(a.command("auto-resume [on|off]", "Whether sessions that a Node's restart ended resume by themselves", a.settings))
+	cmd.Example = "  fleet settings\n  fleet settings auto-resume off\n  fleet settings retention 90"
+	cmd.AddCommand(a.command("auto-resume [on|off]", "Whether sessions that a Node's restart ended resume by themselves", a.autoResume), a.retentionCommand())
 	return cmd
 }
 
-func (a *app) settings(ctx context.Context, args []string) error {
+func (a *app) settings(ctx context.Context, _ []string) error {
+	settings, err := a.host.Settings(ctx)
+	if err == nil {
+		a.done(settings, "%s", autoResumeLine(settings))
+	}
+	if err == nil && !a.json {
+		a.done(settings, "%s", retentionLine(settings))
+	}
+	return err
+}
+
+func autoResumeLine(settings fleet.Settings) string {
+	if settings.AutoResume {
+		return "auto-resume on"
+	}
+	return "auto-resume off"
+}
+
+func (a *app) autoResume(ctx context.Context, args []string) error {
 	settings, err := a.host.Settings(ctx)
 	if err == nil && len(args) > 0 {
 		settings, err = a.setAutoResume(ctx, settings, args[0])
 	}
 	if err == nil {
-		a.done(settings, "auto-resume %s", map[bool]string{true: "on", false: "off"}[settings.AutoResume])
+		a.done(settings, "%s", autoResumeLine(settings))
 	}
 	return err
 }

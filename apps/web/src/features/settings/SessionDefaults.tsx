@@ -6,6 +6,7 @@ import type { Schema } from "@/api/types";
 import { Field, Select, Switch } from "@/ui/Field";
 import { Section } from "@/ui/Page";
 import { Unread } from "@/ui/Unread";
+import { Retention } from "./Retention";
 
 type Settings = Schema<"Settings">;
 
@@ -77,6 +78,7 @@ export function SessionDefaults() {
           />
         </div>
       </Section>
+      <Retention days={shown.retentionDays ?? 0} onChange={(retentionDays) => change({ retentionDays })} />
     </>
   );
 }
