@@ -1,5 +1,7 @@
 package fleet
 
+import "strconv"
+
 // PageRequest asks for one page of a list. The zero value asks for the first.
 type PageRequest struct {
 	Cursor string // the Next of the page before
@@ -12,6 +14,18 @@ func (p PageRequest) Size() int {
 		return DefaultPageSize
 	}
 	return min(p.Limit, MaxPageSize)
+}
+
+// Position reads the cursor of a list whose items are numbered from 1. It is 0 for the first page.
+func (p PageRequest) Position() (int64, error) {
+	if p.Cursor == "" {
+		return 0, nil
+	}
+	n, err := strconv.ParseInt(p.Cursor, 10, 64)
+	if err != nil || n <= 0 {
+		return 0, Errorf(ErrInvalid, "the cursor is not one that this list gave; start again without it")
+	}
+	return n, nil
 }
 
 // Page is part of a list.

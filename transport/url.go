@@ -2,6 +2,7 @@ package transport
 
 import (
 	"errors"
+	"net/netip"
 	"net/url"
 	"strconv"
 	"strings"
@@ -48,4 +49,22 @@ func ParseHostURL(text string) (string, error) {
 	prefix := strings.TrimRight(u.EscapedPath(), "/")
 	prefix = strings.TrimRight(strings.TrimSuffix(prefix, Path), "/")
 	return (&url.URL{Scheme: u.Scheme, Host: u.Host}).String() + prefix, nil
+}
+
+// IsLoopback reports whether a host name or an IP address always means the machine that it is used on.
+func IsLoopback(name string) bool {
+	if ip, err := netip.ParseAddr(name); err == nil {
+		return ip.Unmap().IsLoopback()
+	}
+	return strings.HasSuffix("."+strings.TrimSuffix(strings.ToLower(name), "."), ".localhost")
+}
+
+// IsLocalURL reports whether a URL leads only to the machine that dials it: by loopback, or by an unspecified address such as 0.0.0.0.
+func IsLocalURL(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	ip, _ := netip.ParseAddr(u.Hostname())
+	return ip.IsUnspecified() || IsLoopback(u.Hostname())
 }

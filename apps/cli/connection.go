@@ -6,10 +6,8 @@ import (
 	"errors"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/agentfleet/agentfleet/apps/internal/localhost"
@@ -113,19 +111,8 @@ func sameHost(given, known string) bool {
 	port := func(u *url.URL) string {
 		return cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
 	}
-	sameName := g.Hostname() == k.Hostname() || g.Hostname() == "localhost" && isLoopback(known)
+	sameName := g.Hostname() == k.Hostname() || g.Hostname() == "localhost" && transport.IsLocalURL(known)
 	return sameName && g.Scheme == k.Scheme && port(g) == port(k) && g.Path == k.Path
-}
-
-func isLoopback(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	if ip, err := netip.ParseAddr(u.Hostname()); err == nil {
-		return ip.Unmap().IsLoopback() || ip.IsUnspecified()
-	}
-	return strings.HasSuffix("."+strings.TrimSuffix(u.Hostname(), "."), ".localhost")
 }
 
 // One try of a request that is worth repeating may take this long. The Host waits up to 15 s for a stop.

@@ -80,7 +80,7 @@ func (a *app) login(ctx context.Context, args []string) error {
 	if address, err = transport.ParseHostURL(address); err != nil {
 		return usagef("%v", err)
 	}
-	if strings.HasPrefix(address, "http:") && !isLoopback(address) {
+	if strings.HasPrefix(address, "http:") && !transport.IsLocalURL(address) {
 		a.note(term.Yellow, "Warning: %s is plain HTTP. Anyone on the network between can read the token, and with it run commands on every Node. Prefer https://.", address)
 	}
 	token, err := a.readToken(ctx, address)

@@ -11,6 +11,7 @@ import (
 	"github.com/agentfleet/agentfleet/apps/cli/internal/render"
 	"github.com/agentfleet/agentfleet/apps/cli/internal/term"
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/transport"
 )
 
 func (a *app) nodesCommand() *cobra.Command {
@@ -71,7 +72,7 @@ func (a *app) addNodeCommand() *cobra.Command {
 	var request fleet.GrantRequest
 	cmd := a.command("add", "Print the command that enrolls a machine", func(ctx context.Context, _ []string) error {
 		grant, err := a.host.CreateGrant(ctx, request)
-		if err == nil && grant.Note != "" && request.URL == "" && !isLoopback(a.hostURL) {
+		if err == nil && grant.Note != "" && request.URL == "" && !transport.IsLocalURL(a.hostURL) {
 			// The Host knows no address of its own, and yet this one has just reached it.
 			request.URL = a.hostURL
 			grant, err = a.host.CreateGrant(ctx, request)

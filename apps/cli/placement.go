@@ -17,6 +17,7 @@ import (
 	"github.com/agentfleet/agentfleet/enroll/private"
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/node/gitremote"
+	"github.com/agentfleet/agentfleet/transport"
 )
 
 // How long a run waits for another on this machine to finish placing a folder.
@@ -91,7 +92,7 @@ func (c *catalog) chooseNode(ref string, placements []fleet.Placement) (fleet.No
 }
 
 func (a *app) enrollHint() string {
-	if isLoopback(a.hostURL) {
+	if transport.IsLocalURL(a.hostURL) {
 		return a.hint("nodes", "add", "--local")
 	}
 	return a.hint("nodes", "add")

@@ -140,9 +140,9 @@ func list[Row authstore.Row, View any](ctx context.Context, a *Auth, req fleet.P
 	table func(*authstore.Tx) authstore.Table[Row], show func(*authstore.Tx, Row) (View, bool),
 ) (fleet.Page[View], error) {
 	page := fleet.Page[View]{Items: []View{}}
-	after, err := strconv.ParseInt(cmp.Or(req.Cursor, "0"), 10, 64)
+	after, err := req.Position()
 	if err != nil {
-		return page, fleet.Errorf(fleet.ErrInvalid, "the cursor is not one that this list gave; start again without it")
+		return page, err
 	}
 	err = a.view(ctx, func(tx *authstore.Tx) error {
 		for len(page.Items) < req.Size() {

@@ -11,7 +11,7 @@ import (
 // Activity lists what the fleet has done lately, newest first.
 func (h *Host) Activity(ctx context.Context, filter fleet.ActivityFilter, req fleet.PageRequest) (fleet.Page[fleet.Activity], error) {
 	page := fleet.Page[fleet.Activity]{Items: []fleet.Activity{}}
-	before, err := numberCursor(req)
+	before, err := req.Position()
 	if err != nil {
 		return page, err
 	}

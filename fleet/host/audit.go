@@ -14,7 +14,7 @@ import (
 // Audit lists the audit, newest first. The layers above the Host append to the same one.
 func (h *Host) Audit(ctx context.Context, filter fleet.AuditFilter, req fleet.PageRequest) (fleet.Page[fleet.AuditRecord], error) {
 	var page fleet.Page[fleet.AuditRecord]
-	before, err := numberCursor(req)
+	before, err := req.Position()
 	if err != nil {
 		return page, err
 	}

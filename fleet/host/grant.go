@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	"net/netip"
-	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -77,7 +75,7 @@ func (h *Host) connectURL(req fleet.GrantRequest) (address, note string, err err
 		if address, err = transport.ParseHostURL(req.URL); err != nil {
 			return "", "", fleet.Errorf(fleet.ErrInvalid, "%v", err)
 		}
-		if !req.Local && isLoopbackURL(address) {
+		if !req.Local && transport.IsLocalURL(address) {
 			return "", "", fleet.Errorf(fleet.ErrInvalid, "%s is a loopback address, which another machine cannot reach; give another, or ask for a local command", address)
 		}
 		return address, "", nil
@@ -90,11 +88,11 @@ func (h *Host) connectURL(req fleet.GrantRequest) (address, note string, err err
 		return on("127.0.0.1"), "", nil
 	case req.Local && port != "":
 		return on(bound), "", nil
-	case h.cfg.PublicURL != "" && (req.Local || !isLoopbackURL(h.cfg.PublicURL)):
+	case h.cfg.PublicURL != "" && (req.Local || !transport.IsLocalURL(h.cfg.PublicURL)):
 		return h.cfg.PublicURL, "", nil
 	case everywhere:
 		return on(machineAddress()), "", nil
-	case port != "" && !isLoopback(bound):
+	case port != "" && !transport.IsLoopback(bound):
 		return on(bound), "", nil
 	}
 	return on(machineAddress()), "The Host has no address that another machine can reach. Restart it with `--listen 0.0.0.0:" +
@@ -109,22 +107,10 @@ func machineAddress() string {
 			return n.IP.String()
 		}
 	}
-	if name, err := os.Hostname(); err == nil && !isLoopback(name) {
+	if name, err := os.Hostname(); err == nil && !transport.IsLoopback(name) {
 		return name
 	}
 	return "HOST-ADDRESS"
-}
-
-func isLoopbackURL(address string) bool {
-	u, err := url.Parse(address)
-	return err == nil && isLoopback(u.Hostname())
-}
-
-func isLoopback(host string) bool {
-	if ip, err := netip.ParseAddr(host); err == nil {
-		return ip.Unmap().IsLoopback() || ip.IsUnspecified()
-	}
-	return strings.HasSuffix("."+strings.TrimSuffix(strings.ToLower(host), "."), ".localhost")
 }
 
 // shellWord makes a URL one plain word in both sh and PowerShell.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
@@ -50,16 +49,4 @@ func pageOf[T any](items []T, req fleet.PageRequest, key func(T) string, size fu
 		}
 	}
 	return page, nil
-}
-
-// numberCursor reads the cursor of a list that is paged in the store. It is 0 for the first page.
-func numberCursor(req fleet.PageRequest) (int64, error) {
-	if req.Cursor == "" {
-		return 0, nil
-	}
-	n, err := strconv.ParseInt(req.Cursor, 10, 64)
-	if err != nil || n <= 0 {
-		return 0, errCursor
-	}
-	return n, nil
 }

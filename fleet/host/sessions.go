@@ -24,7 +24,7 @@ func (h *Host) Session(ctx context.Context, id string) (fleet.Session, error) {
 // Sessions lists sessions, newest first.
 func (h *Host) Sessions(ctx context.Context, filter fleet.SessionFilter, req fleet.PageRequest) (fleet.Page[fleet.Session], error) {
 	page := fleet.Page[fleet.Session]{Items: []fleet.Session{}}
-	before, err := numberCursor(req)
+	before, err := req.Position()
 	if err != nil {
 		return page, err
 	}

@@ -14,7 +14,7 @@ import (
 // Transcript returns the newest entries of a session, oldest first; its Next
 // pages backwards, as any entry's id does. Subscribing after its Seq misses and repeats nothing.
 func (h *Host) Transcript(ctx context.Context, sessionID string, req fleet.PageRequest) (fleet.TranscriptPage, error) {
-	before, err := numberCursor(req)
+	before, err := req.Position()
 	if err != nil {
 		return fleet.TranscriptPage{}, err
 	}
@@ -72,7 +72,7 @@ func (h *Host) Prompts(ctx context.Context, sessionID string, req fleet.PageRequ
 func (h *Host) readOn(ctx context.Context, sessionID string, req fleet.PageRequest,
 	read func(ctx context.Context, sessionID string, from int64, limit int) ([]fleet.Entry, bool, error), match func(fleet.Entry) bool,
 ) (fleet.TranscriptPage, error) {
-	from, err := numberCursor(req)
+	from, err := req.Position()
 	if err != nil {
 		return fleet.TranscriptPage{}, err
 	}

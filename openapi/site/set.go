@@ -68,7 +68,7 @@ func (set *Set) publish(address string) error {
 	}
 	name := set.names[len(set.names)-1]
 	host := strings.Replace(u.Host, u.Hostname(), name, 1)
-	set.published = append(set.published, Site{Origin: origin(u.Scheme, host), Prefix: u.Path, Safe: u.Scheme == "https" || isLoopback(name)})
+	set.published = append(set.published, Site{Origin: origin(u.Scheme, host), Prefix: u.Path, Safe: u.Scheme == "https" || transport.IsLoopback(name)})
 	return nil
 }
 
@@ -95,7 +95,7 @@ func (set *Set) Knows(baseURL string) bool {
 
 // knows lets every IP address pass: the check is against DNS rebinding, which needs a name.
 func (set *Set) knows(name string) bool {
-	if _, err := netip.ParseAddr(name); err == nil || isLoopback(name) {
+	if _, err := netip.ParseAddr(name); err == nil || transport.IsLoopback(name) {
 		return true
 	}
 	return slices.ContainsFunc(set.names, func(known string) bool {

@@ -8,12 +8,12 @@ import (
 	"context"
 	"net"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/transport"
 )
 
 // Site is the address at which a caller sees the Host.
@@ -37,7 +37,7 @@ func (s Site) HTTPS() bool { return strings.HasPrefix(s.Origin, "https:") }
 // Remote returns a base URL at which a phone could sign in, or "" if there is none.
 func (s Site) Remote() string {
 	for _, base := range []string{s.URL(), s.Public} {
-		if u, err := url.Parse(base); err == nil && u.Scheme == "https" && !isLoopback(u.Hostname()) {
+		if u, err := url.Parse(base); err == nil && u.Scheme == "https" && !transport.IsLoopback(u.Hostname()) {
 			return base
 		}
 	}
@@ -103,7 +103,7 @@ func (set *Set) find(r *http.Request) (Site, error) {
 			return s, nil
 		}
 	}
-	return Site{Origin: direct, Safe: r.TLS != nil || isLoopback(name) && listensOnLoopback(r)}, nil
+	return Site{Origin: direct, Safe: r.TLS != nil || transport.IsLoopback(name) && listensOnLoopback(r)}, nil
 }
 
 // pageOf returns the origin of the page that made a request, or "". Browsers send no Origin with a page's own GETs.
@@ -134,11 +134,4 @@ func origin(scheme, host string) string {
 
 func hostname(host string) string {
 	return strings.TrimSuffix(strings.ToLower((&url.URL{Host: host}).Hostname()), ".")
-}
-
-func isLoopback(name string) bool {
-	if ip, err := netip.ParseAddr(name); err == nil {
-		return ip.Unmap().IsLoopback()
-	}
-	return strings.HasSuffix("."+name, ".localhost")
 }
