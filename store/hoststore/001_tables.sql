@@ -79,7 +79,7 @@ CREATE TABLE controls (
 ) STRICT;
 
 CREATE TABLE activity (
-    position   INTEGER PRIMARY KEY,
+    position   INTEGER PRIMARY KEY AUTOINCREMENT, -- never reused, since layers keep one as a cursor
     id         TEXT NOT NULL,
     session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
     doc        BLOB NOT NULL,
