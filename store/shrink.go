@@ -33,7 +33,7 @@ func (db *DB) Shrink(ctx context.Context) error {
 	}
 }
 
-// emptyLog has the file cut to its new size now, and drops the old pages that the write-ahead log holds.
+// emptyLog has the file cut to its new size now, and the write-ahead log with it.
 // It keeps writers waiting while it waits for readers, so it soon leaves the job to SQLite's next checkpoint.
 func (db *DB) emptyLog(ctx context.Context) error {
 	conn, err := db.Write.Conn(ctx)

@@ -77,8 +77,7 @@ func OpenShared(ctx context.Context, dir string) (*DB, error) {
 		return nil, err
 	}
 	// auto_vacuum takes only before the first page is written, which journal_mode does.
-	write, err := connect(path, 1, "auto_vacuum(incremental)", "journal_mode(wal)", "synchronous(full)", "foreign_keys(on)",
-		"journal_size_limit(16777216)", "secure_delete(fast)")
+	write, err := connect(path, 1, "auto_vacuum(incremental)", "journal_mode(wal)", "synchronous(full)", "foreign_keys(on)", "journal_size_limit(16777216)")
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,9 @@ test("an age for ended sessions is saved, and asks first if it would delete some
   await expect.poll(() => fleet.api("GET /api/settings")).toMatchObject({ retentionDays: 90 });
 
   // No session here is a week old.
-  await page.route("**/api/retention?days=7", (route) => route.fulfill({ json: { days: 7, sessions: 3, databaseBytes: 1 } }));
+  await page.route("**/api/retention?days=7", async (route) =>
+    route.fulfill({ response: await route.fetch(), json: { days: 7, sessions: 3 } }),
+  );
   await age.selectOption("For 7 days");
   const dialog = page.getByRole("dialog", { name: "Delete 3 ended sessions?" });
   await expect(dialog).toBeVisible();
