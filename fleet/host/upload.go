@@ -16,6 +16,12 @@ import (
 // A link carries this many uploads at once, so that they leave its other streams their share, and its Node its memory.
 const maxUploads = 2
 
+// An upload that has not moved for this long gives its place to the next, and is tried again.
+const (
+	uploadStall = 30 * time.Second
+	uploadStep  = 64 << 10
+)
+
 // awaited returns the running turn whose files the keeper has asked for, if there is one.
 func (r *record) awaited() *hoststore.Turn {
 	if t := r.turn(r.Awaits); t != nil && t.Status == fleet.TurnRunning && !t.Spent() && !t.Cancelling && !r.Stopping {
@@ -77,11 +83,15 @@ func (f *follower) upload(ctx context.Context, upload wire.Upload, stash string,
 	}
 	defer stream.Close()
 	defer context.AfterFunc(ctx, func() { stream.Close() })()
-	if err = wire.Send(stream, wire.Message{Upload: &upload}); err == nil && !upload.Lost {
-		_, err = io.Copy(stream, file)
+	err = wire.Send(stream, wire.Message{Upload: &upload})
+	for err == nil && !upload.Lost {
+		_ = stream.SetDeadline(time.Now().Add(uploadStall)) // it fails only on a closed stream, as the copy then does
+		_, err = io.CopyN(stream, file, uploadStep)
 	}
-	if err == nil {
-		_, _ = stream.Read(make([]byte, 1))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
 	}
-	return err
+	_ = stream.SetDeadline(time.Now().Add(uploadStall))
+	_, _ = stream.Read(make([]byte, 1))
+	return nil
 }
