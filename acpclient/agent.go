@@ -35,7 +35,7 @@ func launch(cfg Config, asking Asking) (*agent, error) {
 	if err := asking.checkArgs(p.Command); err != nil {
 		return nil, err
 	}
-	args := p.Command
+	args := slices.Concat(p.Command, asking.Args)
 	if cfg.AllowAll {
 		args = slices.Concat(args, p.AllowAllArgs)
 	}

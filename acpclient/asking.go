@@ -17,6 +17,12 @@ type Asking struct {
 	// Set holds options that are pinned. They are set after every start and
 	// again whenever they may have moved. An agent that will not take them is ended.
 	Set []Setting `json:"set,omitempty"`
+	// Modes, if set, holds the only modes that the agent may be in. From any other it is put back in the first.
+	Modes []string `json:"modes,omitempty"`
+	// Args follow the profile's command.
+	Args []string `json:"args,omitempty"`
+	// Env holds KEY=VALUE pairs that replace those in the agent's environment.
+	Env []string `json:"env,omitempty"`
 	// RefuseValues holds values that [Session.SetOption] refuses. An option that takes one by itself is set to its first other choice.
 	RefuseValues []Setting `json:"refuseValues,omitempty"`
 	// RefuseCommands holds slash commands, without the slash, that [Session.Send] refuses.
@@ -48,24 +54,33 @@ func (a Asking) checkArgs(command []string) error {
 
 func (a Asking) checkSetting(want Setting) error {
 	moves := func(pin Setting) bool { return pin.ID == want.ID && pin != want }
-	if slices.ContainsFunc(a.Set, moves) || slices.Contains(a.RefuseValues, want) {
+	if slices.ContainsFunc(a.Set, moves) || a.refuses(want) {
 		return refusal(fmt.Sprintf("%s %q", want.ID, want.Value))
 	}
 	return nil
 }
 
+func (a Asking) refuses(s Setting) bool {
+	return slices.Contains(a.RefuseValues, s) || s.ID == modeID && len(a.Modes) > 0 && !slices.Contains(a.Modes, s.Value)
+}
+
 func (a Asking) filterEnv(env []string) []string {
-	return slices.DeleteFunc(env, func(pair string) bool {
+	env = slices.DeleteFunc(env, func(pair string) bool {
 		key, _, _ := strings.Cut(pair, "=")
 		return containsFold(a.DropEnv, key) // Windows ignores the case of names
 	})
+	return append(env, a.Env...)
 }
 
 // retreats returns the settings that take options off the refused values that they have.
 func (a Asking) retreats(options []Option) (settings []Setting) {
 	for _, o := range options {
-		refused := func(value string) bool { return slices.Contains(a.RefuseValues, Setting{o.ID, value}) }
-		if i := slices.IndexFunc(o.Choices, func(c Choice) bool { return !refused(c.Value) }); i >= 0 && refused(o.Value) && !o.older {
+		refused := func(value string) bool { return a.refuses(Setting{o.ID, value}) }
+		switch i := slices.IndexFunc(o.Choices, func(c Choice) bool { return !refused(c.Value) }); {
+		case !refused(o.Value):
+		case o.ID == modeID && len(a.Modes) > 0:
+			settings = append(settings, Setting{o.ID, a.Modes[0]})
+		case i >= 0:
 			settings = append(settings, Setting{o.ID, o.Choices[i].Value})
 		}
 	}
@@ -118,7 +133,7 @@ func (s *Session) pin(ctx context.Context, options []Option) (confirm func() err
 	pins := append(s.asking.retreats(options), s.asking.Set...)
 	calls := make([]*call, len(pins))
 	for i, pin := range pins {
-		calls[i] = s.requestOption(ctx, pin)
+		calls[i] = s.requestSetting(ctx, options, pin)
 	}
 	return func() error {
 		for i, pin := range pins {
@@ -127,7 +142,7 @@ func (s *Session) pin(ctx context.Context, options []Option) (confirm func() err
 				return fmt.Errorf("%w, but %s could not be set to %q: %w", ErrMustAsk, pin.ID, pin.Value, s.profile.explain(err))
 			}
 			taken := func(o Option) bool { return o.ID == pin.ID && o.Value == pin.Value }
-			if !slices.ContainsFunc(decodeOptions(reply.Get("configOptions")), taken) {
+			if !isOlder(options, pin.ID) && !slices.ContainsFunc(decodeOptions(reply.Get("configOptions")), taken) {
 				return fmt.Errorf("%w, but %s would not set %s to %q: check its settings", ErrMustAsk, s.profile.Name, pin.ID, pin.Value)
 			}
 		}

@@ -46,7 +46,7 @@ func (s *Session) mayOffer(o Option, value string) bool {
 		return true
 	case s.asking.checkSetting(Setting{o.ID, value}) != nil, mentions(value, "allowall", "yolo", "bypass", "fullaccess"):
 		return false
-	case o.isMode() && len(s.asking.Set) == 0:
+	case o.isMode() && len(s.asking.Set) == 0 && len(s.asking.Modes) == 0:
 		return value == s.firstMode || slices.Contains([]string{"default", "ask", "plan", "readonly", "build"}, letters(value[strings.LastIndex(value, "#")+1:]))
 	}
 	return true

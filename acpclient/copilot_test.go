@@ -2,9 +2,7 @@ package acpclient
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
 
@@ -15,11 +13,8 @@ import (
 )
 
 func realCopilot(t *testing.T) Config {
-	if runtime.GOOS == "windows" {
-		t.Skip("the commands in these tests need a POSIX shell")
-	}
-	program, env := agenttest.Copilot(t)
-	return Config{Profile: Copilot(program), Env: append(os.Environ(), env...), Dir: t.TempDir()}
+	a := agenttest.New(t, "copilot")
+	return Config{Profile: Named(a.Name, a.Command), Env: a.Env, Dir: t.TempDir()}
 }
 
 // wantAsked has Copilot try to create a file, and denies it.

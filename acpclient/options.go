@@ -30,17 +30,20 @@ func (s *Session) SetOption(ctx context.Context, id, value string) error {
 	if err := s.asking.checkSetting(want); err != nil {
 		return err
 	}
-	request := s.requestOption
-	if slices.ContainsFunc(s.Options(), func(o Option) bool { return o.ID == id && o.older }) {
-		request = s.requestOlder
-	}
-	if _, err := request(ctx, want).wait(); err != nil {
+	if _, err := s.requestSetting(ctx, s.Options(), want).wait(); err != nil {
 		return fmt.Errorf("set %s to %q: %w", id, value, s.profile.explain(err))
 	}
 	return nil
 }
 
-func (s *Session) requestOption(ctx context.Context, want Setting) *call {
+func isOlder(options []Option, id string) bool {
+	return slices.ContainsFunc(options, func(o Option) bool { return o.ID == id && o.older })
+}
+
+func (s *Session) requestSetting(ctx context.Context, options []Option, want Setting) *call {
+	if isOlder(options, want.ID) {
+		return s.requestOlder(ctx, want)
+	}
 	request := acp.SetSessionConfigOptionRequest{ValueId: &acp.SetSessionConfigOptionValueId{
 		SessionId: s.id,
 		ConfigId:  acp.SessionConfigId(want.ID),

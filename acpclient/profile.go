@@ -45,38 +45,6 @@ type Profile struct {
 	Serve func(ctx context.Context, in io.Reader, out io.Writer, dir string, allowAll bool) error `json:"-"`
 }
 
-// Copilot is the profile of GitHub Copilot CLI. An empty program means "copilot".
-func Copilot(program string, extraArgs ...string) Profile {
-	if program == "" {
-		program = "copilot"
-	}
-	// There is no --no-auto-update here: with it Copilot ignores the version
-	// that `copilot update` fetched.
-	return Profile{
-		Name:         "copilot",
-		Command:      append([]string{program, "--acp"}, extraArgs...),
-		AllowAllArgs: []string{"--allow-all"},
-		Asking: Asking{
-			Set:          []Setting{{"allow_all", "off"}},
-			RefuseValues: []Setting{{"mode", "https://agentclientprotocol.com/protocol/session-modes#autopilot"}},
-			// "goal" and "yolo" are aliases that Copilot does not list.
-			RefuseCommands: []string{"allow-all", "yolo", "permissions", "autopilot", "goal"},
-			// Under --allow-all-tools or COPILOT_ALLOW_ALL, Copilot does not ask
-			// even though allow_all reads "off".
-			RefuseArgs: []string{"--allow-all", "--yolo", "--allow-all-tools", "--allow-all-paths", "--allow-all-urls", "--autopilot"},
-			DropEnv:    []string{"COPILOT_ALLOW_ALL", "COPILOT_ASSISTED_APPROVAL", "COPILOT_PLAN_THEN_AUTOPILOT"},
-		},
-		FolderCommands:   []string{"add-dir", "cwd", "cd"},
-		MinVersion:       "1.0.69",
-		InstallCommand:   "npm install -g @github/copilot",
-		UpdateCommand:    "copilot update",
-		LoginCommand:     "copilot login",
-		ErrorPrefix:      "Error: ",
-		SavesResources:   true,
-		CumulativeTokens: true,
-	}
-}
-
 // Mock is the profile of the mock agent as a process: command must end up in
 // [mockagent.Main].
 func Mock(command []string) Profile {

@@ -1,7 +1,6 @@
 package agenttest_test
 
 import (
-	"os"
 	"testing"
 
 	"github.com/agentfleet/agentfleet/acpclient"
@@ -11,10 +10,10 @@ import (
 func Example() {
 	// The body of a test function:
 	_ = func(t *testing.T) {
-		program, env := agenttest.Copilot(t)
+		agent := agenttest.New(t, "claude")
 		session, err := acpclient.Start(t.Context(), acpclient.Config{
-			Profile: acpclient.Copilot(program),
-			Env:     append(os.Environ(), env...),
+			Profile: acpclient.Named(agent.Name, agent.Command),
+			Env:     agent.Env,
 			Dir:     t.TempDir(),
 		})
 		if err != nil {

@@ -4,17 +4,18 @@
 package agenttest
 
 import (
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // What the model reports for each request that it answers in full.
@@ -26,222 +27,173 @@ const (
 // FileText is what the "write:" directive puts in its file.
 const FileText = "written by the scripted model\n"
 
-const (
-	maxRequest = 64 << 20
-	slowPause  = 50 * time.Millisecond
-	slowTicks  = 1200 // a minute
-)
+// Title is the reply to a request that offers no tools, as agents send to have a session named.
+const Title = "Scripted title"
 
-// Model is an OpenAI-style chat-completions server on loopback. The last line
-// of the user's messages that is a directive picks its reply:
+const maxRequest = 64 << 20
+
+// Model is a server on loopback that speaks OpenAI's chat completions and responses, Anthropic's
+// messages and Gemini's generateContent. The last line of the user's messages that is a directive
+// picks its reply:
 //
-//	say TEXT      TEXT, a word at a time
-//	think TEXT    TEXT as reasoning, then "thought about it"
-//	slow          "tick0 tick1 …" until the client goes away, for a minute at most
-//	run: COMMAND  a call of the agent's shell tool
-//	write: PATH   a call of the tool that creates a file, with [FileText]
-//	history       "history: " and the earlier directives, joined by " | "
-//	find: TEXT    "found" if TEXT is in the request outside this directive, or "not found"
-//	fail: STATUS  that HTTP status, with the message "scripted failure"
+//	say TEXT         TEXT, a word at a time
+//	think TEXT       TEXT as reasoning, then "thought about it"
+//	slow             "tick0 tick1 …" until the client goes away, for a minute at most
+//	run: COMMAND     a call of the agent's shell tool
+//	write: PATH      a call of the tool that creates a file, with [FileText]
+//	read: PATH       a call of the tool that reads a file
+//	ask: QUESTION    a call of the tool that asks the user, with the choices red and blue
+//	tool: NAME ARGS  a call of the tool whose name is, or else ends in, NAME; ARGS is a JSON object or string
+//	history          "history: " and the earlier directives, joined by " | "
+//	find: TEXT       "found" if TEXT is in the request outside this directive, or "not found"
+//	count images     "images: " and how many the request holds
+//	which model      "model: " and the one that the request names
+//	which tools      "tools: " and their names
+//	fail: STATUS     that HTTP status, with the message "scripted failure"
 //
-// Once a tool's result follows the directive, it says "tool result: " and the
-// result. With no directive it says "no directive".
+// Once a tool's result follows the directive, it says "tool result: " and the result, unless the line
+// goes on with " then: " and another directive. With no directive it says "no directive".
 type Model struct {
 	// URL is the base of the API. It ends in /v1.
 	URL string
+
+	origin  string
+	mu      sync.Mutex
+	calls   int
+	refused []string
 }
 
 // NewModel starts a model that lasts as long as the test.
 func NewModel(t testing.TB) *Model {
-	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/chat/completions", complete)
-	server := httptest.NewServer(mux)
+	m := new(Model)
+	server := httptest.NewServer(http.HandlerFunc(m.serve))
 	t.Cleanup(func() {
 		server.CloseClientConnections()
 		server.Close()
 	})
-	return &Model{URL: server.URL + "/v1"}
+	m.origin, m.URL = server.URL, server.URL+"/v1"
+	return m
+}
+
+// Calls returns how many replies the model has been asked for.
+func (m *Model) Calls() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.calls
+}
+
+// Refused returns the hosts that an agent tried to reach. The model is also its proxy, and forwards nothing.
+func (m *Model) Refused() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Clone(m.refused)
 }
 
 type object = map[string]any
 
-type request struct {
-	whole    string // as it came
-	Model    string
-	Stream   bool
-	Messages []struct {
-		Role    string
-		Content content
-	}
-	Tools []struct{ Function struct{ Name string } }
+// format is one vendor's way to put a request and its reply.
+type format struct {
+	read  func(body gjson.Result, c *conversation)
+	write func(out responder, c conversation, r reply)
 }
 
-// content is a message's text, which comes as a string or as a list of parts.
-type content string
-
-func (c *content) UnmarshalJSON(data []byte) error {
-	var parts []struct{ Text string }
-	if json.Unmarshal(data, &parts) != nil {
-		return json.Unmarshal(data, (*string)(c))
+func formatOf(path string) (format, bool) {
+	switch {
+	case strings.HasSuffix(path, "/chat/completions"):
+		return format{readChat, writeChat}, true
+	case strings.HasSuffix(path, "/responses"):
+		return format{readResponses, writeResponses}, true
+	case strings.HasSuffix(path, "/messages"):
+		return format{readAnthropic, writeAnthropic}, true
+	case strings.HasSuffix(path, ":generateContent"), strings.HasSuffix(path, ":streamGenerateContent"):
+		return format{readGemini, writeGemini}, true
 	}
-	var texts []string
-	for _, part := range parts {
-		texts = append(texts, part.Text)
-	}
-	*c = content(strings.Join(texts, "\n"))
-	return nil
+	return format{}, false
 }
 
-type reply struct {
-	status  int
-	thought string
-	text    string
-	pause   time.Duration // after each word
-	calls   []object
-}
-
-func isDirective(line string) bool {
-	verb, _, hasArgument := strings.Cut(line, " ")
-	if hasArgument {
-		return slices.Contains([]string{"say", "think", "run:", "write:", "find:", "fail:"}, verb)
+func (m *Model) serve(w http.ResponseWriter, r *http.Request) {
+	out := responder{w, r}
+	if r.URL.Host != "" { // only a request to a proxy has one
+		m.mu.Lock()
+		m.refused = append(m.refused, r.URL.Host)
+		m.mu.Unlock()
+		out.fail(http.StatusForbidden, "tests stay on this machine")
+		return
 	}
-	return verb == "slow" || verb == "history"
-}
-
-func (r request) reply() reply {
-	var directives []string
-	var result *content
-	for _, message := range r.Messages {
-		switch message.Role {
-		case "tool":
-			result = &message.Content
-		case "user":
-			for line := range strings.Lines(string(message.Content)) {
-				if line = strings.TrimSpace(line); isDirective(line) {
-					directives, result = append(directives, line), nil
-				}
-			}
-		}
+	if strings.HasSuffix(r.URL.Path, "/count_tokens") || strings.HasSuffix(r.URL.Path, ":countTokens") {
+		out.json(http.StatusOK, object{"input_tokens": InputTokens, "totalTokens": InputTokens})
+		return
 	}
-	if len(directives) == 0 {
-		return reply{text: "no directive"}
+	f, known := formatOf(r.URL.Path)
+	if !known || r.Method != http.MethodPost {
+		out.fail(http.StatusNotFound, "the scripted model has no such route")
+		return
 	}
-	if result != nil {
-		return reply{text: "tool result: " + string(*result)}
-	}
-
-	last := len(directives) - 1
-	switch verb, argument, _ := strings.Cut(directives[last], " "); verb {
-	case "think":
-		return reply{thought: argument, text: "thought about it"}
-	case "slow":
-		var text strings.Builder
-		for n := range slowTicks {
-			fmt.Fprintf(&text, "tick%d ", n)
-		}
-		return reply{text: text.String(), pause: slowPause}
-	case "history":
-		return reply{text: "history: " + strings.Join(directives[:last], " | ")}
-	case "find:":
-		if strings.Contains(strings.ReplaceAll(r.whole, directives[last], ""), argument) {
-			return reply{text: "found"}
-		}
-		return reply{text: "not found"}
-	case "fail:":
-		status, err := strconv.Atoi(argument)
-		if err != nil || status < 400 || status > 599 {
-			return reply{text: "fail: needs a status from 400 to 599"}
-		}
-		return reply{status: status}
-	case "run:":
-		return r.call(object{"command": argument, "description": "scripted command"}, "bash", "powershell")
-	case "write:":
-		return r.call(object{"path": argument, "file_text": FileText}, "create")
-	default:
-		return reply{text: argument}
-	}
-}
-
-// call uses the first of the agent's tools that has one of the names.
-func (r request) call(arguments object, names ...string) reply {
-	for _, tool := range r.Tools {
-		if name := tool.Function.Name; slices.Contains(names, name) {
-			encoded, _ := json.Marshal(arguments) // only strings
-			return reply{calls: []object{{
-				"index": 0, "id": "call_" + rand.Text(), "type": "function",
-				"function": object{"name": name, "arguments": string(encoded)},
-			}}}
-		}
-	}
-	return reply{text: "the agent offers no tool named " + strings.Join(names, " or ")}
-}
-
-func complete(w http.ResponseWriter, r *http.Request) {
-	var asked request
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequest))
-	if asked.whole = string(body); err == nil {
-		err = json.Unmarshal(body, &asked)
-	}
-	if err != nil {
-		writeError(w, http.StatusBadRequest, err.Error())
+	if err != nil || !gjson.ValidBytes(body) {
+		out.fail(http.StatusBadRequest, "the request is too long, or is not JSON")
 		return
 	}
-	answer := asked.reply()
-	if answer.status != 0 {
-		writeError(w, answer.status, "scripted failure")
-		return
-	}
+	m.mu.Lock()
+	m.calls++
+	m.mu.Unlock()
 
-	id, finish := "chatcmpl-"+rand.Text(), "stop"
-	if answer.calls != nil {
-		finish = "tool_calls"
+	request := gjson.ParseBytes(body)
+	c := conversation{whole: request.Raw, model: request.Get("model").Str, stream: request.Get("stream").Bool()}
+	if _, rest, inPath := strings.Cut(r.URL.Path, "/models/"); inPath {
+		model, verb, _ := strings.Cut(rest, ":")
+		c.model, c.stream = model, verb == "streamGenerateContent"
 	}
-	completion := func(kind string, choice object) object {
-		choice["index"] = 0
-		body := object{"id": id, "object": kind, "created": time.Now().Unix(), "model": asked.Model, "choices": []object{choice}}
-		if choice["finish_reason"] != nil {
-			body["usage"] = object{"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens}
+	f.read(request, &c)
+	if answer := c.reply(); answer.status != 0 {
+		out.fail(answer.status, "scripted failure")
+	} else {
+		f.write(out, c, answer)
+	}
+}
+
+// responder ignores failed writes: they mean that the client went away, which the request's context reports.
+type responder struct {
+	w http.ResponseWriter
+	r *http.Request
+}
+
+func (out responder) json(status int, body object) {
+	out.w.Header().Set("Content-Type", "application/json")
+	out.w.WriteHeader(status)
+	_ = json.NewEncoder(out.w).Encode(body)
+}
+
+// fail writes an error that has the fields of every vendor's.
+func (out responder) fail(status int, message string) {
+	out.json(status, object{"type": "error", "error": object{"type": "invalid_request_error", "code": status, "message": message}})
+}
+
+// event sends a server-sent event, named for its type if it has one.
+func (out responder) event(body object) {
+	out.w.Header().Set("Content-Type", "text/event-stream")
+	if name, named := body["type"]; named {
+		fmt.Fprintf(out.w, "event: %s\n", name)
+	}
+	fmt.Fprintf(out.w, "data: %s\n\n", encode(body))
+	_ = http.NewResponseController(out.w).Flush()
+}
+
+// words sends the reply's text at its pace, for as long as the client listens.
+func (out responder) words(r reply, send func(word string)) {
+	for word := range strings.SplitAfterSeq(r.text, " ") {
+		if word != "" {
+			send(word)
 		}
-		return body
-	}
-	if !asked.Stream {
-		message := object{"role": "assistant", "content": answer.text, "tool_calls": answer.calls}
-		writeJSON(w, http.StatusOK, completion("chat.completion", object{"message": message, "finish_reason": finish}))
-		return
-	}
-
-	// A failed write means that the client went away, which the context reports.
-	w.Header().Set("Content-Type", "text/event-stream")
-	send := func(delta object, finish any) {
-		data, _ := json.Marshal(completion("chat.completion.chunk", object{"delta": delta, "finish_reason": finish}))
-		fmt.Fprintf(w, "data: %s\n\n", data)
-		_ = http.NewResponseController(w).Flush()
-	}
-	send(object{"role": "assistant"}, nil)
-	if answer.thought != "" {
-		send(object{"reasoning_content": answer.thought}, nil)
-	}
-	for word := range strings.SplitAfterSeq(answer.text, " ") {
-		send(object{"content": word}, nil)
 		select {
-		case <-r.Context().Done():
+		case <-out.r.Context().Done():
 			return
-		case <-time.After(answer.pause):
+		case <-time.After(r.pause):
 		}
 	}
-	if answer.calls != nil {
-		send(object{"tool_calls": answer.calls}, nil)
-	}
-	send(object{}, finish)
-	fmt.Fprint(w, "data: [DONE]\n\n")
 }
 
-func writeError(w http.ResponseWriter, status int, message string) {
-	writeJSON(w, status, object{"error": object{"type": "invalid_request_error", "message": message}})
-}
-
-func writeJSON(w http.ResponseWriter, status int, body object) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body)
+func encode(value any) string {
+	data, _ := json.Marshal(value) // only maps, slices and scalars
+	return string(data)
 }

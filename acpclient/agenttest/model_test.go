@@ -18,7 +18,7 @@ func post(t *testing.T, m *Model, stream bool, conversation ...any) *http.Respon
 	for i := 0; i < len(conversation); i += 2 {
 		messages = append(messages, object{"role": conversation[i], "content": conversation[i+1]})
 	}
-	body, _ := json.Marshal(object{"stream": stream, "messages": messages, "tools": []object{{"function": object{"name": "bash"}}}})
+	body, _ := json.Marshal(object{"stream": stream, "messages": messages, "tools": []object{{"function": object{"name": "bash", "parameters": object{"properties": object{"command": object{}}}}}}})
 	response, err := http.Post(m.URL+"/chat/completions", "application/json", bytes.NewReader(body))
 	if err != nil {
 		t.Fatal(err)
@@ -29,13 +29,13 @@ func post(t *testing.T, m *Model, stream bool, conversation ...any) *http.Respon
 func TestDirectives(t *testing.T) {
 	m := NewModel(t)
 	for want, conversation := range map[string][]any{
-		"no directive":                          {"system", "say no", "user", "slowly, please"},
-		"b c":                                   {"user", "say a", "user", []object{{"text": "context"}, {"text": "say b c"}}},
-		"history: say a | slow":                 {"user", "say a", "user", "slow\r\n", "user", "history"},
-		"tool result: out":                      {"user", "run: ls", "assistant", nil, "tool", "out"},
-		"next":                                  {"user", "run: ls", "tool", "out", "user", "say next"},
-		"the agent offers no tool named create": {"user", "write: a"},
-		"fail: needs a status from 400 to 599":  {"user", "fail: 7"},
+		"no directive":          {"system", "say no", "user", "slowly, please"},
+		"b c":                   {"user", "say a", "user", []object{{"text": "context"}, {"text": "say b c"}}},
+		"history: say a | slow": {"user", "say a", "user", "slow\r\n", "user", "history"},
+		"tool result: out":      {"user", "run: ls", "assistant", nil, "tool", "out"},
+		"next":                  {"user", "run: ls", "tool", "out", "user", "say next"},
+		"the agent offers no tool such as create": {"user", "write: a"},
+		"fail: needs a status from 400 to 599":    {"user", "fail: 7"},
 	} {
 		response := post(t, m, false, conversation...)
 		body, _ := io.ReadAll(response.Body)

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"image"
 	"image/png"
-	"os"
 	"strings"
 	"testing"
 
@@ -18,9 +17,9 @@ import (
 const copilotMode = "https://agentclientprotocol.com/protocol/session-modes#"
 
 func newCopilotRig(t *testing.T) rig {
-	program, env := agenttest.Copilot(t)
+	a := agenttest.New(t, "copilot")
 	return rigWith(t, fleettest.Options{Node: func(c *node.Config) {
-		c.Agents, c.Env = []acpclient.Profile{acpclient.Copilot(program)}, append(os.Environ(), append(env, "TMPDIR="+t.TempDir())...)
+		c.Agents, c.Env = []acpclient.Profile{acpclient.Named(a.Name, a.Command)}, a.Env
 	}})
 }
 

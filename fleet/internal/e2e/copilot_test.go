@@ -19,11 +19,11 @@ import (
 
 // newCopilotFleet starts a Host, and enrolls a Node that has the real Copilot CLI.
 func newCopilotFleet(t *testing.T) (*world, *rig.Node) {
-	program, env := agenttest.Copilot(t)
+	a := agenttest.New(t, "copilot")
 	w := newWorld(t)
-	w.Env = append(append(w.Env, "XDG_CONFIG_HOME="+w.Mkdir("config")), env...)
+	w.Env = append(w.Env, a.Env...)
 	w.check(w.StartHost("--no-local-node"))
-	return w, w.enroll("node", w.URL, "--copilot-command", program)
+	return w, w.enroll("node", w.URL, "--copilot-command", a.Command[0])
 }
 
 func TestCopilotThroughHostAndNode(t *testing.T) {
