@@ -65,7 +65,10 @@ func (e *Entry) Size() int {
 		size += callSize(t.Title, t.Input, t.Diffs, t.Paths)
 	}
 	if a := e.Approval; a != nil {
-		size += callSize(a.Title, a.Input, a.Diffs, a.Paths)
+		size += callSize(a.Title, a.Input, a.Diffs, a.Paths) + len(a.Command) + len(a.Cwd)
+		if a.Resolved != nil {
+			size += a.Resolved.size()
+		}
 	}
 	return size
 }
