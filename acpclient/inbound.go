@@ -146,9 +146,12 @@ func (s *Session) handleMessage(line []byte) bool {
 	case id.Exists():
 		s.flushText()
 		s.rpc.out.waitForRoom()
-		if method == acp.ClientMethodSessionRequestPermission {
+		switch method {
+		case acp.ClientMethodSessionRequestPermission:
 			s.handlePermission(id, message.Get("params"))
-		} else {
+		case acp.ClientMethodElicitationCreate:
+			s.handleQuestion(id, message.Get("params"))
+		default:
 			s.rpc.respond(id.Raw, nil, acp.NewMethodNotFound(shorten(method, 200)))
 		}
 	case method == acp.ProtocolMethodCancelRequest:
@@ -235,9 +238,12 @@ func (s *Session) handleSkipped(outline []byte, size int) {
 		return
 	}
 	s.rpc.out.waitForRoom()
-	if method == acp.ClientMethodSessionRequestPermission {
-		s.respondPermission(id.Raw, "")
-	} else {
+	switch method {
+	case acp.ClientMethodSessionRequestPermission:
+		s.rpc.respond(id.Raw, permissionReply(""), nil)
+	case acp.ClientMethodElicitationCreate:
+		s.declineQuestion(id, "", errTooLong)
+	default:
 		s.rpc.respond(id.Raw, nil, acp.NewInvalidRequest(errTooLong.Error()))
 	}
 }

@@ -96,7 +96,7 @@ func TestWithdrawal(t *testing.T) {
 
 func TestPendingPermissionsAreBounded(t *testing.T) {
 	p := startPuppet(t, Config{})
-	for i := range maxPendingPermissions + 1 {
+	for i := range maxPending + 1 {
 		p.write(askLine(strconv.Itoa(i)))
 	}
 	p.hearOutcome("100", "as-reject_once")

@@ -49,13 +49,13 @@ type Session struct {
 	err      error
 	stopErr  error
 
-	mu          sync.Mutex // never held across OnUpdate or a wait for the agent
-	turn        *turn
-	permissions []*Permission
-	options     []Option
-	commands    []Command
-	closing     bool
-	cause       error // why this side ended the session; nil if the agent did
+	mu       sync.Mutex // never held across OnUpdate or a wait for the agent
+	turn     *turn
+	pending  []*pending
+	options  []Option
+	commands []Command
+	closing  bool
+	cause    error // why this side ended the session; nil if the agent did
 }
 
 // ID is the agent's own id for the session, to give as [Config.SessionID] later.
@@ -98,7 +98,7 @@ func (s *Session) stop(cause error) {
 		return
 	}
 	s.closing, s.cause = true, cause
-	s.cancelPermissions()
+	s.cancelPending()
 	close(s.stopping)
 }
 

@@ -34,7 +34,7 @@ type Config struct {
 	// OnUpdate is called one at a time, in the order in which the agent wrote,
 	// and possibly before Start returns. While it runs the agent is not read, so
 	// it must not wait for Prompt, SetOption or Done. If it is nil, every
-	// permission is denied.
+	// permission is denied and every question declined.
 	OnUpdate func(Update)
 	// StartTimeout bounds Start. Zero means two minutes.
 	StartTimeout time.Duration
@@ -88,7 +88,9 @@ func newSession(ctx context.Context, cfg *Config) (*Session, error) {
 }
 
 func (s *Session) initialize(ctx context.Context) (gjson.Result, error) {
-	hello, err := s.rpc.request(ctx, acp.AgentMethodInitialize, acp.InitializeRequest{ProtocolVersion: acp.ProtocolVersionNumber}, nil).wait()
+	hello, err := s.rpc.request(ctx, acp.AgentMethodInitialize, acp.InitializeRequest{
+		ProtocolVersion: acp.ProtocolVersionNumber, ClientCapabilities: acp.ClientCapabilities{Elicitation: formsOnly()},
+	}, nil).wait()
 	if err != nil {
 		return hello, s.profile.explain(err)
 	}

@@ -77,8 +77,8 @@ func (s *Session) Prompt(ctx context.Context, text string) (TurnEnded, error) {
 }
 
 // Cancel asks the agent to stop what it is doing, even outside a turn, and
-// waits for neither the agent nor OnUpdate. Permissions that are pending, or
-// that are asked for before the turn ends, are answered as cancelled with no
+// waits for neither the agent nor OnUpdate. Permissions and questions that are pending,
+// or that come before the turn ends, are answered as cancelled with no
 // further update. An agent may ignore all this; [Session.Close] always works.
 func (s *Session) Cancel() error {
 	s.mu.Lock()
@@ -93,7 +93,7 @@ func (s *Session) cancel() error {
 	if s.turn != nil {
 		s.turn.cancelled = true
 	}
-	s.cancelPermissions()
+	s.cancelPending()
 	if s.rpc.conn.SendNotification(context.Background(), acp.AgentMethodSessionCancel, acp.CancelNotification{SessionId: s.id}) != nil {
 		return errNotReading
 	}

@@ -4,7 +4,8 @@ import "encoding/json"
 
 // Update is one thing that happened in a session. It is a [Text], [Tool],
 // [Plan], [Commands], [Options], [Title], [Usage], *[Permission],
-// [PermissionWithdrawn], [TurnEnded] or [Diagnostic]. Its text is valid UTF-8,
+// [PermissionWithdrawn], *[Question], [QuestionWithdrawn], [QuestionDeclined],
+// [TurnEnded] or [Diagnostic]. Its text is valid UTF-8,
 // and the receiver may keep it.
 type Update interface{ update() }
 

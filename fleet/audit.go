@@ -9,7 +9,7 @@ type AuditCategory string
 // The categories.
 const (
 	AuditSecurity AuditCategory = "security" // people, sign-ins, tokens, Nodes and settings
-	AuditDecision AuditCategory = "decision" // what became of each approval
+	AuditDecision AuditCategory = "decision" // what became of each approval and question
 	AuditWork     AuditCategory = "work"     // workspaces, placements, sessions and turns
 	AuditRefusal  AuditCategory = "refusal"  // failed sign-ins and enrollments, and forbidden changes
 )

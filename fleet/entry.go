@@ -16,6 +16,7 @@ const (
 	KindTool     EntryKind = "tool"
 	KindPlan     EntryKind = "plan"
 	KindApproval EntryKind = "approval"
+	KindQuestion EntryKind = "question"
 	KindTurn     EntryKind = "turn" // the end of a turn
 	KindNotice   EntryKind = "notice"
 )
@@ -34,7 +35,7 @@ const (
 type Entry struct {
 	ID     int64     `json:"id" doc:"Rises through the transcript."`
 	Seq    int64     `json:"seq" doc:"The last event that changed it."`
-	Kind   EntryKind `json:"kind" doc:"prompt, message, thought, tool, plan, approval, turn or notice. Ignore other kinds."`
+	Kind   EntryKind `json:"kind" doc:"prompt, message, thought, tool, plan, approval, question, turn or notice. Ignore other kinds."`
 	At     time.Time `json:"at"`
 	TurnID string    `json:"turnId,omitempty"`
 
@@ -46,6 +47,7 @@ type Entry struct {
 	Tool        *Tool        `json:"tool,omitempty"`
 	Plan        []PlanItem   `json:"plan,omitempty"`
 	Approval    *Approval    `json:"approval,omitempty"`
+	Question    *Question    `json:"question,omitempty"`
 
 	Outcome Outcome `json:"outcome,omitempty" enum:"completed,cancelled,failed,interrupted" doc:"Of a turn."`
 	Error   string  `json:"error,omitempty" doc:"Why a turn failed or was interrupted."`
@@ -69,6 +71,9 @@ func (e *Entry) Size() int {
 		if a.Resolved != nil {
 			size += a.Resolved.size()
 		}
+	}
+	if q := e.Question; q != nil {
+		size += q.size()
 	}
 	return size
 }

@@ -26,7 +26,7 @@ const (
 	ErrNodeFull       Code = "node_full"       // the Node is at its capacity
 	ErrAgentMissing   Code = "agent_missing"   // the Node has no such agent, or not its program
 	ErrSessionEnded   Code = "session_ended"   // the session is over and cannot be resumed
-	ErrAlreadyDecided Code = "already_decided" // the approval is no longer pending
+	ErrAlreadyDecided Code = "already_decided" // the approval or question is no longer pending
 	ErrQueueFull      Code = "queue_full"      // the session cannot queue another prompt
 	ErrTooSlow        Code = "too_slow"        // the watcher fell behind and was cut off
 	ErrUnsupported    Code = "unsupported"     // the other side is too old for this request

@@ -37,6 +37,7 @@ const (
 	ResourceSession   Resource = "session"
 	ResourceTurn      Resource = "turn"
 	ResourceApproval  Resource = "approval"
+	ResourceQuestion  Resource = "question"
 	ResourceSignal    Resource = "signal"
 	ResourceControls  Resource = "controls" // under its session's id
 	ResourceActivity  Resource = "activity"

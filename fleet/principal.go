@@ -11,7 +11,7 @@ type Scope string
 // The scopes.
 const (
 	ScopeRead    Scope = "read"    // see Nodes, workspaces, sessions and the stream
-	ScopeRun     Scope = "run"     // start, prompt, cancel, stop and dismiss sessions
+	ScopeRun     Scope = "run"     // start, prompt, cancel, stop and dismiss sessions, and answer their questions
 	ScopeApprove Scope = "approve" // answer approvals, and start YOLO sessions
 	ScopePlace   Scope = "place"   // change workspaces and placements
 	ScopeTasks   Scope = "tasks"   // add backlog tasks, and see one's own

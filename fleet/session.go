@@ -29,6 +29,7 @@ type Session struct {
 	QueueHeld        bool    `json:"queueHeld,omitempty" doc:"A cancel holds the queue until a prompt is sent or released."`
 	Undelivered      int     `json:"undelivered,omitempty" doc:"Prompts that were still queued when it ended."`
 	PendingApprovals int     `json:"pendingApprovals"`
+	PendingQuestions int     `json:"pendingQuestions"`
 	Usage            Usage   `json:"usage,omitzero" required:"false"`
 
 	CreatedAt time.Time `json:"createdAt"`

@@ -43,7 +43,7 @@ type PromptMark struct {
 // Tail is the end of a transcript, cut down to what a card shows.
 type Tail struct {
 	SessionID string    `json:"sessionId"`
-	Entries   []Entry   `json:"entries" doc:"Oldest first. A prompt keeps the start of its text and any other entry the end; tools and approvals lack their input, diffs and paths."`
+	Entries   []Entry   `json:"entries" doc:"Oldest first. A prompt keeps the start of its text and any other entry the end; tools and approvals lack their input, diffs and paths, and questions their fields and values."`
 	Seq       int64     `json:"seq" doc:"The last event that it reflects: subscribe after it."`
 	ActiveAt  time.Time `json:"activeAt" doc:"When that event came. The stream sends no change for a session's activeAt alone."`
 }

@@ -57,6 +57,14 @@
 //	ask-timed            a request whose title is a chunk stamped as it is sent;
 //	                     says only a chunk stamped as the answer arrived
 //
+// Questions. Each step then says "answered" and the values as JSON, or "declined", or
+// ends the turn as cancelled if that is the outcome.
+//
+//	choose MESSAGE CHOICE...
+//	                     one choice, and a box for another answer, as Claude asks;
+//	                     a CHOICE may be "TITLE: DESCRIPTION"
+//	form MESSAGE SCHEMA  a form with this JSON schema
+//
 // Timing and endings:
 //
 //	sleep DURATION       such as 250ms

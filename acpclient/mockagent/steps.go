@@ -84,6 +84,9 @@ func steps() map[string]step {
 		"ask-bare":  bare(askBare),
 		"ask-timed": bare(askTimed),
 
+		"choose": plain("MESSAGE CHOICE...", 2, many, choose),
+		"form":   {"MESSAGE SCHEMA", 2, 2, parseForm},
+
 		"sleep": {"DURATION", 1, 1, parseSleep},
 		"await": plain("PATH", 1, 1, func(t *turn, args []string) error { return t.await(args[0]) }),
 		"record": plain("PATH TEXT", 2, many, func(t *turn, args []string) error {

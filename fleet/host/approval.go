@@ -2,28 +2,14 @@ package host
 
 import (
 	"context"
-	"errors"
-	"maps"
-	"slices"
-	"time"
 
 	"github.com/agentfleet/agentfleet/fleet"
-	"github.com/agentfleet/agentfleet/store/hoststore"
 )
-
-// How long Decide waits to hear that the agent was told.
-const decisionWait = 5 * time.Second
 
 // Approvals lists the approvals that wait for an answer, oldest first: those of one session, or of all if sessionID is empty.
 func (h *Host) Approvals(_ context.Context, sessionID string, page fleet.PageRequest) (fleet.Page[fleet.Approval], error) {
-	ids := []string{sessionID}
-	if sessionID == "" {
-		h.mu.Lock()
-		ids = slices.Compact(slices.Sorted(maps.Values(h.pending)))
-		h.mu.Unlock()
-	}
 	var open []fleet.Approval
-	h.eachSession(ids, func(s *session) {
+	h.eachWaiting(sessionID, func(s *session) {
 		for _, a := range s.Approvals {
 			if a.Open() {
 				open = append(open, a)
@@ -71,10 +57,7 @@ func (h *Host) Decide(ctx context.Context, id string, req fleet.DecisionRequest)
 	} else if err := s.commit(answer); err != nil {
 		return fleet.Approval{}, err
 	}
-	s.await(ctx, decisionWait, func() bool {
-		now := s.approval(id)
-		return now == nil || now.Status != fleet.Pending || !s.online
-	})
+	s.awaitTold(ctx, func() bool { now := s.approval(id); return now == nil || now.Status != fleet.Pending })
 	if a, err = s.readApproval(ctx, id); err == nil && req.Decision == fleet.AllowOnce && (a.Status == fleet.Denied || a.Status == fleet.Expired) {
 		return fleet.Approval{}, errDecided(a)
 	}
@@ -94,19 +77,10 @@ func errDecided(a fleet.Approval) error {
 }
 
 func (h *Host) openForApproval(ctx context.Context, id string) (*session, error) {
-	h.mu.Lock()
-	sessionID, ok := h.pending[id]
-	h.mu.Unlock()
-	if !ok {
+	return h.openWaiting(ctx, "approval", id, func() (string, error) {
 		stored, err := h.store.Approval(ctx, id)
-		if errors.Is(err, hoststore.ErrNoRow) {
-			return nil, notFound("approval", id)
-		} else if err != nil {
-			return nil, err
-		}
-		sessionID = stored.SessionID
-	}
-	return h.open(ctx, sessionID)
+		return stored.SessionID, err
+	})
 }
 
 func (s *session) readApproval(ctx context.Context, id string) (fleet.Approval, error) {
@@ -114,16 +88,4 @@ func (s *session) readApproval(ctx context.Context, id string) (fleet.Approval, 
 		return *a, nil
 	}
 	return s.host.store.Approval(ctx, id)
-}
-
-func (h *Host) indexApproval(a fleet.Approval) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	h.pending[a.ID] = a.SessionID
-}
-
-func (h *Host) unindexApproval(a fleet.Approval) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	delete(h.pending, a.ID)
 }

@@ -128,6 +128,8 @@ func (m *markdown) heading(e *fleet.Entry) {
 	case e.Tool != nil:
 		m.line("### Tool %s: %s", span(e.Tool.Title), e.Tool.Status)
 		m.call(e.Tool.Input, e.Tool.Diffs)
+	case e.Question != nil:
+		m.question(e.Question)
 	case e.Approval != nil:
 		a := e.Approval
 		if m.line("### Approval %s: %s", span(a.Title), a.Status); a.DecidedBy != "" {

@@ -46,7 +46,7 @@ func (s *session) take(event wire.Event, skew time.Duration) error {
 	}
 	s.host.hub.event(s.fold(event.Event))
 	s.markDirty(s.HeldUp != "")
-	if e := event.Entry; e != nil && (e.Approval != nil || e.Kind == fleet.KindTurn) {
+	if e := event.Entry; e != nil && (e.Approval != nil || e.Question != nil || e.Kind == fleet.KindTurn) {
 		s.apply(func() { s.absorb(e) })
 	} else if e != nil && e.Kind == fleet.KindPrompt {
 		s.applyLazily(func() { s.absorb(e) })
@@ -60,6 +60,9 @@ func (s *session) nextSeq() int64 { return max(s.Seq, wire.EpochBase(s.Epoch)) +
 // Who answered an approval, and how, is for the Host alone to say.
 func (s *session) adopt(e *fleet.Entry, skew time.Duration) error {
 	vetEntry(e, skew, s.host.now())
+	if e.Question != nil {
+		return s.adoptQuestion(e)
+	}
 	a := e.Approval
 	if a == nil {
 		return nil
@@ -128,11 +131,13 @@ func (s *session) noteHole(seq int64, extent string) {
 	s.Alert = &hoststore.Alert{Text: "may have lost part of its transcript. Check the Node's disk.", At: s.host.now()}
 }
 
-// absorb applies what an entry says about its turn or its approval.
+// absorb applies what an entry says about its turn, its approval or its question.
 func (s *session) absorb(e *fleet.Entry) {
 	switch {
 	case e.Approval != nil:
 		s.putApproval(*e.Approval, s.host.actOfNode(s.NodeID, "its Node"))
+	case e.Question != nil:
+		s.putQuestion(*e.Question, s.host.actOfNode(s.NodeID, "its Node"))
 	case e.Kind == fleet.KindTurn:
 		s.endTurn(e)
 	case e.Kind == fleet.KindPrompt:

@@ -76,7 +76,7 @@ type Host struct {
 
 	mu       sync.Mutex
 	sessions map[string]*session // those that are live, in use, or not yet committed
-	pending  map[string]string   // the session of each approval that is held in memory
+	pending  map[string]string   // the session of each approval and question that is held in memory
 }
 
 var errClosed = fleet.Errorf(fleet.ErrUnavailable, "the Host is shutting down; try again shortly")

@@ -22,6 +22,7 @@ type record struct {
 func (r *record) clone() record {
 	c := *r
 	c.Turns, c.Approvals, c.Commands = slices.Clone(r.Turns), slices.Clone(r.Approvals), slices.Clone(r.Commands)
+	c.Questions = slices.Clone(r.Questions)
 	c.audits, c.activity = slices.Clone(r.audits), slices.Clone(r.activity)
 	return c
 }
@@ -186,6 +187,7 @@ func (r *record) cancel(turnID string, a act) {
 		r.fire(fleet.OnCancel)
 	}
 	r.denyOpen(a)
+	r.cancelQuestions(a)
 }
 
 // stop voids every command that is still on its way, and sends Stop in their place.
@@ -198,6 +200,7 @@ func (r *record) stop(a act) {
 		return
 	}
 	r.denyOpen(a)
+	r.cancelQuestions(a)
 	r.Stopping, r.Commands = true, nil
 	r.command(wire.Command{Stop: &wire.Exit{Cause: wire.CauseStopped}})
 }
@@ -260,6 +263,7 @@ func (r *record) summarize() {
 			r.PendingApprovals++
 		}
 	}
+	r.PendingQuestions = len(r.openQuestions())
 	r.Queued, r.Undelivered = len(r.turnsIn(fleet.TurnQueued)), len(r.turnsIn(fleet.TurnUndelivered))
 	r.QueueHeld = r.QueueHeld && r.Queued > 0
 	r.touch()

@@ -19,7 +19,7 @@ func (h *Host) recoverSessions(ctx context.Context) error {
 		return err
 	}
 	for _, row := range flagged {
-		h.signals.replace(row.ID, signalsOf(row.Session, row.Alert, nil))
+		h.signals.replace(row.ID, signalsOf(row.Session, row.Alert, nil, nil))
 	}
 	live, err := h.store.Live(ctx)
 	if err != nil {

@@ -37,6 +37,11 @@ func (s *session) batch() hoststore.Batch {
 			b.Approvals = append(b.Approvals, a)
 		}
 	}
+	for _, q := range s.Questions {
+		if q.Rev > s.saved.rev {
+			b.Questions = append(b.Questions, q)
+		}
+	}
 	for _, a := range s.audits {
 		b.Audits = append(b.Audits, a.Record)
 	}
@@ -96,14 +101,21 @@ func (s *session) setStalled(stalled bool) {
 	}
 }
 
-// prune lets go of the closed turns and approvals that both the store and the watchers have.
+// prune lets go of the closed turns, approvals and questions that both the store and the watchers have.
 func (s *session) prune() {
 	done := min(s.saved.rev, s.published)
 	s.Turns = slices.DeleteFunc(s.Turns, func(t hoststore.Turn) bool { return !t.Open() && t.Rev <= done })
 	s.Approvals = slices.DeleteFunc(s.Approvals, func(a fleet.Approval) bool {
 		settled := a.Status != fleet.Pending && a.Rev <= done
 		if settled {
-			s.host.unindexApproval(a)
+			s.host.unindexWaiting(a.ID)
+		}
+		return settled
+	})
+	s.Questions = slices.DeleteFunc(s.Questions, func(q fleet.Question) bool {
+		settled := q.Status != fleet.QuestionPending && q.Rev <= done
+		if settled {
+			s.host.unindexWaiting(q.ID)
 		}
 		return settled
 	})

@@ -202,15 +202,21 @@ func (s *session) publish() {
 	}
 	for _, a := range s.Approvals {
 		if a.Rev > s.published {
-			h.indexApproval(a)
+			h.indexWaiting(a.ID, s.id)
 			h.hub.change(fleet.ResourceApproval, a.ID, a.Rev, a)
+		}
+	}
+	for _, q := range s.Questions {
+		if q.Rev > s.published {
+			h.indexWaiting(q.ID, s.id)
+			h.hub.change(fleet.ResourceQuestion, q.ID, q.Rev, q)
 		}
 	}
 	if s.Controls.Rev > s.published {
 		h.hub.change(fleet.ResourceControls, s.id, s.Controls.Rev, s.controlsView())
 	}
 	view := s.view()
-	h.signals.replace(s.id, signalsOf(view, s.Alert, s.Approvals))
+	h.signals.replace(s.id, signalsOf(view, s.Alert, s.Approvals, s.Questions))
 	if s.shown.Rev, s.shown.ActiveAt = view.Rev, view.ActiveAt; !reflect.DeepEqual(view, s.shown) {
 		s.shown = view
 		h.hub.change(fleet.ResourceSession, s.id, s.Rev, view)

@@ -11,7 +11,7 @@ import (
 )
 
 // settle ends a session whose processes are gone. However it ended, this is what
-// closes the turns, approvals and tool calls that it left open, in an epoch of the Host's own.
+// closes the turns, approvals, questions and tool calls that it left open, in an epoch of the Host's own.
 func (s *session) settle(ended wire.Ended) {
 	if s.State.Ended() {
 		return
@@ -35,6 +35,7 @@ func (s *session) settle(ended wire.Ended) {
 			s.noteHole(s.nextSeq(), "its last events may be missing")
 		}
 		s.closeEntries()
+		s.closeQuestions()
 		cutShort := s.closeTurns(exit)
 		s.Stopping, s.HeldUp, s.Commands, s.ActiveAt = false, "", nil, s.host.now()
 		s.AutoResume = ended.Restart && (exit.Cause == wire.CauseNodeStopped || exit.Cause == wire.CauseNodeLost)
@@ -59,7 +60,7 @@ func (s *session) closeEntries() {
 		s.host.log.Error("cannot read a session's unfinished entries", "session", s.id, "err", err)
 	}
 	s.recent.Load(stored...)
-	for _, e := range slices.DeleteFunc(s.recent.Entries(), func(e fleet.Entry) bool { return !hoststore.Unfinished(e) }) {
+	for _, e := range slices.DeleteFunc(s.recent.Entries(), func(e fleet.Entry) bool { return !hoststore.Unfinished(e) || e.Question != nil }) {
 		if e.Tool != nil {
 			e.Tool = new(*e.Tool)
 			e.Tool.Status = fleet.ToolCancelled

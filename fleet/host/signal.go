@@ -60,15 +60,20 @@ func (h *Host) DismissSignal(ctx context.Context, id string) error {
 }
 
 // signalsOf returns the signals that a session has open.
-func signalsOf(s fleet.Session, alert *hoststore.Alert, approvals []fleet.Approval) (list []fleet.Signal) {
+func signalsOf(s fleet.Session, alert *hoststore.Alert, approvals []fleet.Approval, questions []fleet.Question) (list []fleet.Signal) {
 	add := func(signal fleet.Signal, format string, args ...any) {
-		signal.ID, signal.SessionID, signal.NodeID = fleet.DeriveID("signal", s.ID, string(signal.Kind), signal.ApprovalID), s.ID, s.NodeID
+		signal.ID, signal.SessionID, signal.NodeID = fleet.DeriveID("signal", s.ID, string(signal.Kind), signal.ApprovalID+signal.QuestionID), s.ID, s.NodeID
 		signal.Title = fmt.Sprintf("The session %q ", cmp.Or(s.Name, s.Title, s.ID)) + fmt.Sprintf(format, args...)
 		list = append(list, signal)
 	}
 	for _, a := range approvals {
 		if a.Open() {
 			add(fleet.Signal{Kind: fleet.SignalApproval, ApprovalID: a.ID, CreatedAt: a.CreatedAt}, "asks for approval: %s", titleOf(a.Title))
+		}
+	}
+	for _, q := range questions {
+		if q.Open() {
+			add(fleet.Signal{Kind: fleet.SignalQuestion, QuestionID: q.ID, CreatedAt: q.CreatedAt}, "asks: %s", titleOf(q.Gist()))
 		}
 	}
 	if s.HeldUp != "" {

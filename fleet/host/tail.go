@@ -64,6 +64,14 @@ func shorten(e *fleet.Entry) {
 	if t := e.Tool; t != nil {
 		e.Tool = &fleet.Tool{Title: head(t.Title), Kind: t.Kind, Status: t.Status, Truncated: true}
 	}
+	if e.Question != nil {
+		q := *e.Question
+		q.Message, q.Fields = head(q.Gist()), []fleet.Field{}
+		if q.Answer != nil {
+			q.Answer = &fleet.Answer{Action: q.Answer.Action}
+		}
+		e.Question = &q
+	}
 	if e.Approval != nil {
 		a := *e.Approval
 		a.Title, a.Input, a.Diffs, a.Paths, a.Truncated = head(a.Title), nil, nil, nil, true

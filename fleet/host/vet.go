@@ -24,6 +24,7 @@ const (
 
 	maxAgents           = 100
 	maxPendingApprovals = 128
+	maxPendingQuestions = 128
 	maxRunningTurns     = 8
 	maxInventory        = 5 * fleet.MaxSessionsPerNode
 )
@@ -123,6 +124,16 @@ func vetEntry(e *fleet.Entry, skew time.Duration, now time.Time) {
 		t.Kind, t.Input = oneLine(t.Kind, maxWord), flatten(t.Input)
 		t.Status = oneOf(t.Status, fleet.ToolFailed, fleet.ToolPending, fleet.ToolInProgress, fleet.ToolCompleted, fleet.ToolCancelled)
 	}
+	if q := e.Question; q != nil {
+		*e = fleet.Entry{ID: e.ID, Seq: e.Seq, Kind: fleet.KindQuestion, At: e.At, TurnID: e.TurnID, Question: q}
+		q.Status = oneOf(q.Status, fleet.QuestionCancelled, fleet.QuestionPending, fleet.QuestionAnswered, fleet.QuestionDeclined, fleet.QuestionExpired)
+		q.Reason, q.Fields = oneLine(q.Reason, maxWord), append([]fleet.Field{}, q.Fields...)
+		correct(&q.CreatedAt)
+		correct(&q.ExpiresAt)
+		if !q.SettledAt.IsZero() {
+			correct(&q.SettledAt)
+		}
+	}
 	if a := e.Approval; a != nil {
 		e.Kind, a.Kind, a.Reason, a.Input = fleet.KindApproval, oneLine(a.Kind, maxWord), oneLine(a.Reason, maxWord), flatten(a.Input)
 		a.Status, a.Rev = oneOf(a.Status, fleet.Denied, fleet.Pending, fleet.Allowed, fleet.Expired), 0
@@ -167,6 +178,9 @@ func (s *session) excess(event fleet.Event) string {
 	}
 	if len(e.Text) > maxEntryText || e.Size() > maxEntrySize {
 		return "an entry that is too large"
+	}
+	if q := e.Question; q != nil && s.question(q.ID) == nil {
+		return s.excessQuestion(*q)
 	}
 	if a := e.Approval; a != nil && a.Status == fleet.Pending && s.approval(a.ID) == nil {
 		pending := 0

@@ -22,6 +22,7 @@ import (
 const (
 	DefaultMaxSessions     = 10
 	DefaultApprovalTimeout = 30 * time.Minute
+	DefaultQuestionTimeout = 24 * time.Hour
 	DefaultHostGrace       = 5 * time.Minute
 	DefaultNodeGrace       = 15 * time.Minute
 	DefaultQuiet           = 3 * time.Second
@@ -64,6 +65,8 @@ type Config struct {
 
 	// ApprovalTimeout is how long an approval waits for an answer before it is denied.
 	ApprovalTimeout time.Duration
+	// QuestionTimeout is how long a question waits for an answer, whether or not the Host can be reached.
+	QuestionTimeout time.Duration
 	// HostGrace is how long the Host may be unreachable before approvals are denied. Negative means not at all.
 	HostGrace time.Duration
 	// NodeGrace is how long a detached keeper with no turn waits for its Node to come back.
@@ -83,7 +86,7 @@ func (c Config) complete() (_ Config, err error) {
 	switch {
 	case c.DataDir == "":
 		return c, errors.New("a Node needs a data folder: set Config.DataDir")
-	case c.MaxSessions < 0 || c.ApprovalTimeout < 0 || c.NodeGrace < 0 || c.Quiet < 0 || c.JournalLimit < 0:
+	case c.MaxSessions < 0 || c.ApprovalTimeout < 0 || c.QuestionTimeout < 0 || c.NodeGrace < 0 || c.Quiet < 0 || c.JournalLimit < 0:
 		return c, errors.New("a Node's capacity, timeouts and limits cannot be negative")
 	case c.MaxSessions > fleet.MaxSessionsPerNode:
 		return c, fmt.Errorf("a Node can run at most %d sessions", fleet.MaxSessionsPerNode)
@@ -109,6 +112,7 @@ func (c Config) complete() (_ Config, err error) {
 	c.Name = strings.TrimSpace(c.Name)
 	c.MaxSessions = cmp.Or(c.MaxSessions, DefaultMaxSessions)
 	c.ApprovalTimeout = cmp.Or(c.ApprovalTimeout, DefaultApprovalTimeout)
+	c.QuestionTimeout = cmp.Or(c.QuestionTimeout, DefaultQuestionTimeout)
 	c.HostGrace = max(cmp.Or(c.HostGrace, DefaultHostGrace), 0)
 	c.NodeGrace = cmp.Or(c.NodeGrace, DefaultNodeGrace)
 	c.Quiet = cmp.Or(c.Quiet, DefaultQuiet)

@@ -13,6 +13,7 @@ type Command struct {
 	Pick   *fleet.PickRequest `json:"pick,omitempty"`
 	Cancel *Cancel            `json:"cancel,omitempty"`
 	Decide *Decide            `json:"decide,omitempty"`
+	Answer *Answer            `json:"answer,omitempty"`
 	Stop   *Exit              `json:"stop,omitempty"`
 }
 
@@ -75,6 +76,12 @@ func Attachments(files []File) (attachments []fleet.Attachment) {
 // Cancel ends a turn if it is still running.
 type Cancel struct {
 	TurnID string `json:"turnId"`
+}
+
+// Answer answers a question if it is still pending.
+type Answer struct {
+	EntryID int64 `json:"entryId"`
+	fleet.Answer
 }
 
 // Decide answers an approval if it is still pending.

@@ -320,6 +320,40 @@ func (c *Client) MovePlacement(ctx context.Context, id string, req fleet.RefileR
 	})
 }
 
+// Questions asks the Host to list the questions that wait for an answer, oldest first.
+//
+//	GET /api/questions
+func (c *Client) Questions(ctx context.Context, sessionID string, page fleet.PageRequest) (fleet.Page[fleet.Question], error) {
+	return fetch[fleet.Page[fleet.Question]](ctx, c, request{
+		method: "GET",
+		path:   "/api/questions",
+		query:  map[string]any{"sessionId": sessionID, "cursor": page.Cursor, "limit": page.Limit},
+	})
+}
+
+// Question asks the Host to read a question, pending or not.
+//
+//	GET /api/questions/{id}
+func (c *Client) Question(ctx context.Context, id string) (fleet.Question, error) {
+	return fetch[fleet.Question](ctx, c, request{
+		method: "GET",
+		path:   "/api/questions/{id}",
+		ids:    map[string]string{"id": id},
+	})
+}
+
+// Answer asks the Host to answer or decline a question.
+//
+//	POST /api/questions/{id}
+func (c *Client) Answer(ctx context.Context, id string, req fleet.AnswerRequest) (fleet.Question, error) {
+	return fetch[fleet.Question](ctx, c, request{
+		method: "POST",
+		path:   "/api/questions/{id}",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
 // Retention asks the Host to say what an age for ended sessions would delete, and how large the database is.
 //
 //	GET /api/retention

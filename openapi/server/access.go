@@ -78,6 +78,9 @@ func access() map[string][]fleet.Scope {
 		"GET /api/approvals":       read,
 		"GET /api/approvals/{id}":  read,
 		"POST /api/approvals/{id}": approve,
+		"GET /api/questions":       read,
+		"GET /api/questions/{id}":  read,
+		"POST /api/questions/{id}": run,
 		"GET /api/signals":         read,
 		"DELETE /api/signals/{id}": run,
 

@@ -58,7 +58,7 @@ func expected(t *testing.T, pattern string) []fleet.Scope {
 		{`^GET `, "read"},
 		{`/api/approvals`, "approve"},
 		{`/api/(workspaces|placements)`, "place"},
-		{`/api/(sessions|signals)`, "run"},
+		{`/api/(sessions|questions|signals)`, "run"},
 	} {
 		if regexp.MustCompile(rule.routes).MatchString(pattern) {
 			var scopes []fleet.Scope

@@ -18,6 +18,7 @@ func (s *server) addRoutes() {
 	s.addScreenRoutes()
 	s.addTurnRoutes()
 	s.addInboxRoutes()
+	s.addQuestionRoutes()
 }
 
 func (s *server) addHostRoutes() {

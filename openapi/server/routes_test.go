@@ -118,6 +118,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 	c.call("POST "+session+"/resume", "").want(200)
 	c.WaitState(id, fleet.StateIdle)
 
+	callQuestionRoutes(c, id)
 	turn("mock: exit 3")
 	c.WaitState(id, fleet.StateFailed)
 	signals := decode[fleet.Page[fleet.Signal]](c.call("GET /api/signals", "").want(200)).Items

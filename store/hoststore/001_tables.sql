@@ -73,6 +73,14 @@ CREATE TABLE approvals (
 ) STRICT;
 CREATE INDEX approvals_by_session ON approvals (session_id, pending);
 
+CREATE TABLE questions (
+    id         TEXT PRIMARY KEY,
+    session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+    pending    INTEGER NOT NULL,
+    doc        BLOB NOT NULL
+) STRICT;
+CREATE INDEX questions_by_session ON questions (session_id, pending);
+
 CREATE TABLE controls (
     session_id TEXT PRIMARY KEY REFERENCES sessions (id) ON DELETE CASCADE,
     doc        BLOB NOT NULL
@@ -97,7 +105,7 @@ CREATE TABLE entries (
     session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
     id         INTEGER NOT NULL,
     seq        INTEGER NOT NULL,
-    unfinished INTEGER NOT NULL, -- a tool call with no result, or a pending approval
+    unfinished INTEGER NOT NULL, -- a tool call with no result, or a pending approval or question
     opens      INTEGER NOT NULL, -- the first entry of a prompt
     doc        BLOB NOT NULL, -- the entry without its id, seq and text
     text       BLOB NOT NULL,

@@ -15,6 +15,7 @@ type Batch struct {
 	Changed   bool // more of Session than its cursor has changed
 	Turns     []Turn
 	Approvals []fleet.Approval
+	Questions []fleet.Question
 	Entries   []fleet.Entry
 	Controls  *fleet.Controls
 	Activity  []fleet.Activity
@@ -61,6 +62,9 @@ func (t *Tx) Write(b Batch) {
 		t.exec(`INSERT INTO approvals (id, session_id, pending, doc) VALUES (?, ?, ?, ?)
 			ON CONFLICT (id) DO UPDATE SET pending = excluded.pending, doc = excluded.doc`,
 			a.ID, s.ID, a.Status == fleet.Pending, t.doc(a))
+	}
+	for _, q := range b.Questions {
+		t.putQuestion(q)
 	}
 	if b.Controls != nil {
 		t.exec("INSERT OR REPLACE INTO controls (session_id, doc) VALUES (?, ?)", s.ID, t.doc(b.Controls))

@@ -13,7 +13,8 @@ import (
 
 // Unfinished reports whether an entry waits for something that the end of its session cuts short.
 func Unfinished(e fleet.Entry) bool {
-	return e.Tool != nil && !e.Tool.Status.Finished() || e.Approval != nil && e.Approval.Status == fleet.Pending
+	return e.Tool != nil && !e.Tool.Status.Finished() || e.Approval != nil && e.Approval.Status == fleet.Pending ||
+		e.Question != nil && e.Question.Status == fleet.QuestionPending
 }
 
 // OpensPrompt reports whether an entry is the first of a prompt.

@@ -62,6 +62,7 @@ type Record struct {
 	Session
 	Turns     []Turn
 	Approvals []fleet.Approval
+	Questions []fleet.Question
 	Commands  []wire.Command // not yet known to be applied, in order
 	Controls  fleet.Controls
 }
@@ -74,12 +75,13 @@ func (s *Store) Record(ctx context.Context, id string) (Record, error) {
 	}
 	turns, turnsErr := docs[Turn](ctx, s.from("turns").Where("session_id = ? AND open", id))
 	approvals, approvalsErr := docs[fleet.Approval](ctx, s.from("approvals").Where("session_id = ? AND pending = 1", id))
+	questions, questionsErr := docs[fleet.Question](ctx, s.from("questions").Where("session_id = ? AND pending = 1", id))
 	commands, commandsErr := docs[wire.Command](ctx, s.from("commands").Where("session_id = ?", id).Order("number"))
 	controls, controlsErr := first(docs[fleet.Controls](ctx, s.from("controls").Where("session_id = ?", id)))
 	if errors.Is(controlsErr, ErrNoRow) {
 		controlsErr = nil
 	}
-	return Record{session, turns, approvals, commands, controls}, errors.Join(turnsErr, approvalsErr, commandsErr, controlsErr)
+	return Record{session, turns, approvals, questions, commands, controls}, errors.Join(turnsErr, approvalsErr, questionsErr, commandsErr, controlsErr)
 }
 
 // Sessions lists sessions, newest first, from before a position if it is not 0.

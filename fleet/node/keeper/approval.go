@@ -20,11 +20,6 @@ type approval struct {
 	deadline time.Time
 }
 
-// overdue goes by both clocks: the monotonic one stands still while a laptop sleeps, and the wall clock can be set back.
-func (a *approval) overdue(now time.Time) bool {
-	return !now.Before(a.deadline) || !now.Round(0).Before(a.deadline)
-}
-
 func (k *keeper) ask(request *acpclient.Permission) {
 	k.active()
 	var call fleet.Tool
@@ -58,7 +53,7 @@ func (k *keeper) decide(d wire.Decide) {
 	switch {
 	case d.Decision != fleet.AllowOnce:
 		k.refuse(a, fleet.Denied, "")
-	case a.overdue(time.Now()):
+	case overdue(a.deadline, time.Now()):
 		k.refuse(a, fleet.Expired, "The answer came after the deadline.")
 	default:
 		k.allow(a, "")

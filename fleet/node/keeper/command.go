@@ -41,6 +41,8 @@ func (k *keeper) apply(c wire.Command) {
 			k.cancel(*c.Cancel)
 		case c.Decide != nil:
 			k.decide(*c.Decide)
+		case c.Answer != nil:
+			k.answer(*c.Answer)
 		default:
 			k.notice(fleet.LevelError, "The Host sent a command that this session's keeper is too old to know. Stop and resume the session to update it.")
 		}

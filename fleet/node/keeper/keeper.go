@@ -40,6 +40,7 @@ type Config struct {
 
 	ApprovalTimeout time.Duration // an approval is denied after this long
 	HostGrace       time.Duration // or once the Host has been away this long
+	QuestionTimeout time.Duration // a question expires after this long
 	NodeGrace       time.Duration // with no Node and no turn for this long, the keeper ends
 	Quiet           time.Duration // a turn that the agent began by itself is over after this much silence
 	JournalLimit    int64
@@ -72,6 +73,7 @@ type keeper struct {
 	cancelledAt time.Time     // when a turn last ended as cancelled
 	cancelled   []string      // turns that were cancelled while the keeper did not have them
 	approvals   []*approval
+	questions   []*question    // oldest first
 	controls    fleet.Controls // as last reported
 	picks       []pick         // those that wait for the agent, the first being under way
 	heldUp      string

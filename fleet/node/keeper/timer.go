@@ -27,7 +27,11 @@ func (k *keeper) schedule() {
 		if k.host == nil {
 			due = append(due, k.hostSince.Add(k.cfg.HostGrace))
 		}
-	} else if k.turn != nil && k.turn.own {
+	}
+	if len(k.questions) > 0 {
+		due = append(due, k.questions[0].deadline, time.Now().Add(questionPoll))
+	}
+	if k.turn != nil && k.turn.own && !k.awaitsPerson() {
 		due = append(due, k.quietAt())
 	}
 	if k.awaitsUpload() {
@@ -71,12 +75,13 @@ func (k *keeper) tick() {
 	}
 	now := time.Now()
 	for _, a := range slices.Clone(k.approvals) {
-		if a.overdue(now) {
+		if overdue(a.deadline, now) {
 			k.refuse(a, fleet.Expired, "No answer came in time.")
 		} else if k.host == nil && now.Sub(k.hostSince) >= k.cfg.HostGrace {
 			k.refuse(a, fleet.Expired, "The Host could not be reached for an answer.")
 		}
 	}
+	k.expireQuestions(now)
 	k.flushTools()
 	switch {
 	case !k.journal.HasRoom(): // the agent is silent because nobody is listening
@@ -86,7 +91,7 @@ func (k *keeper) tick() {
 	case k.heldUp != "":
 		k.report(wire.Report{}) // a write finds out whether the disk has room again
 	}
-	if t := k.turn; t != nil && t.own && len(k.approvals) == 0 && !now.Before(k.quietAt()) {
+	if t := k.turn; t != nil && t.own && !k.awaitsPerson() && !now.Before(k.quietAt()) {
 		k.endTurn(fleet.Entry{Outcome: fleet.Completed})
 	}
 	if k.awaitsUpload() && !now.Before(k.turn.uploadBy) {

@@ -110,7 +110,7 @@ func (k *keeper) endTurn(entry fleet.Entry) {
 	k.stopAwaiting()
 	k.turn = nil
 	k.beginTurn("")
-	if len(k.approvals) > 0 { // the agent still waits, so the session must not read as idle for a moment
+	if k.awaitsPerson() { // the agent still waits, so the session must not read as idle for a moment
 		k.active()
 	}
 	k.add(entry)
@@ -138,6 +138,7 @@ func (k *keeper) cancel(c wire.Cancel) {
 	for len(k.approvals) > 0 {
 		k.denyForCancel(k.approvals[0])
 	}
+	k.cancelQuestions()
 	if !k.turn.sent {
 		k.endTurn(fleet.Entry{Outcome: fleet.Cancelled})
 	}

@@ -34,6 +34,12 @@ func (k *keeper) onUpdate(update acpclient.Update) {
 			k.ask(u)
 		case acpclient.PermissionWithdrawn:
 			k.withdraw(u.Permission)
+		case *acpclient.Question:
+			k.pose(u)
+		case acpclient.QuestionWithdrawn:
+			k.withdrawQuestion(u.Question)
+		case acpclient.QuestionDeclined:
+			k.noteDeclined(u)
 		case acpclient.TurnEnded:
 			k.turnEnded(u)
 		case acpclient.Diagnostic:

@@ -695,6 +695,41 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/questions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the questions that wait for an answer, oldest first */
+        get: operations["questions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/questions/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a question, pending or not */
+        get: operations["question"];
+        put?: never;
+        /** Answer or decline a question */
+        post: operations["answer"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/retention": {
         parameters: {
             query?: never;
@@ -1282,21 +1317,21 @@ export interface components {
             at: string;
             /**
              * Format: int64
-             * @description The place of a turn's end or an approval in the transcript.
+             * @description The place of a turn's end, an approval or a question in the transcript.
              */
             entryId?: number;
             id: string;
-            /** @description session_started, session_resumed, session_ended, turn_ended, approval_asked or approval_decided. Ignore other kinds. */
+            /** @description session_started, session_resumed, session_ended, turn_ended, approval_asked, approval_decided, question_asked or question_settled. Ignore other kinds. */
             kind: string;
             nodeId: string;
-            /** @description An ended session's state, a turn's outcome, or a decided approval's status. */
+            /** @description An ended session's state, a turn's outcome, or the status of a decided approval or a settled question. */
             result?: string;
             /** Format: int64 */
             rev: number;
             sessionId: string;
             /** @description Its name or title at the time. */
             sessionName?: string;
-            /** @description One line: an approval's title, or why a turn or session went wrong. */
+            /** @description One line: an approval's title, a question, or why a turn or session went wrong. */
             text?: string;
             workspaceId: string;
         };
@@ -1318,9 +1353,34 @@ export interface components {
             /** @description Why it is not available, and the fix. */
             problem?: string;
         };
+        Answer: {
+            /**
+             * @description cancel comes of cancelling the turn or stopping the session.
+             * @enum {string}
+             */
+            action: "answer" | "decline" | "cancel";
+            /** @description By the name of each field that was filled in. */
+            values?: {
+                [key: string]: unknown;
+            };
+        };
+        AnswerRequest: {
+            /** @enum {string} */
+            action: "answer" | "decline";
+            /** @description By each field's name: a string, a number, a boolean, or a list of strings for several choices. One that is left out gets no default. */
+            values?: {
+                [key: string]: unknown;
+            };
+        };
         Approval: {
+            /** @description While it is open, the narrowest rules that would have allowed it, if any could. */
+            always?: components["schemas"]["RuleRequest"][];
+            /** @description The shell command that it would run. Rules match this. */
+            command?: string;
             /** Format: date-time */
             createdAt: string;
+            /** @description The folder to run it in, if the agent names one. */
+            cwd?: string;
             /** Format: date-time */
             decidedAt?: string;
             decidedBy?: string;
@@ -1345,8 +1405,11 @@ export interface components {
             paths?: string[];
             /** @description Why it was settled, where no answer settled it. */
             reason?: string;
+            resolved?: components["schemas"]["Resolution"];
             /** Format: int64 */
             rev?: number;
+            /** @description The rules that decided it, or why it asks. Absent in a YOLO session. */
+            ruling?: components["schemas"]["Ruling"];
             sessionId: string;
             /** @enum {string} */
             status: "pending" | "allowed" | "denied" | "expired";
@@ -1429,7 +1492,7 @@ export interface components {
         };
         ChangeFrame: {
             id: string;
-            /** @description node, workspace, placement, session, controls, turn, approval, signal, activity or settings. Ignore others. */
+            /** @description node, workspace, placement, session, controls, turn, approval, question, signal, activity or settings. Ignore others. */
             resource: string;
             /**
              * Format: int64
@@ -1478,6 +1541,8 @@ export interface components {
             sessionId: string;
         };
         DecisionRequest: {
+            /** @description Rules to save with an allow: those that the approval suggests, or wider ones. The agent is still told only once. */
+            always?: components["schemas"]["RuleRequest"][];
             /** @enum {string} */
             decision: "allow_once" | "deny";
         };
@@ -1520,7 +1585,7 @@ export interface components {
              * @description Rises through the transcript.
              */
             id: number;
-            /** @description prompt, message, thought, tool, plan, approval, turn or notice. Ignore other kinds. */
+            /** @description prompt, message, thought, tool, plan, approval, question, turn or notice. Ignore other kinds. */
             kind: string;
             /**
              * @description Of a notice.
@@ -1533,6 +1598,7 @@ export interface components {
              */
             outcome?: "completed" | "cancelled" | "failed" | "interrupted";
             plan?: components["schemas"]["PlanItem"][];
+            question?: components["schemas"]["Question"];
             /**
              * Format: int64
              * @description The last event that changed it.
@@ -1582,6 +1648,41 @@ export interface components {
              * @enum {string}
              */
             type: "events";
+        };
+        Field: {
+            choices?: components["schemas"]["FieldChoice"][];
+            /** @description The value that the asker suggests. It is sent only if the answer has it. */
+            default?: unknown;
+            description?: string;
+            /** @enum {string} */
+            format?: "email" | "uri" | "date" | "date-time";
+            /**
+             * Format: double
+             * @description The most, likewise.
+             */
+            max?: number;
+            /**
+             * Format: double
+             * @description The least: characters of a text, value of a number, or number of choices.
+             */
+            min?: number;
+            /** @description Its key among an answer's values. */
+            name: string;
+            /** @description On a text: the field just before it, whose choices it adds to or stands in for. */
+            otherOf?: string;
+            /** @description A regular expression that a text must match. */
+            pattern?: string;
+            required?: boolean;
+            title?: string;
+            /** @enum {string} */
+            type: "text" | "number" | "integer" | "boolean" | "choice" | "choices";
+        };
+        FieldChoice: {
+            description?: string;
+            /** @description A sample of what choosing it would give, such as code. */
+            preview?: string;
+            title: string;
+            value: string;
         };
         Folder: {
             /** @description It is the top of a git repository or worktree. */
@@ -1702,6 +1803,11 @@ export interface components {
         NumberRequest: {
             /** @description The one that the phone shows. */
             number: string;
+        };
+        Opinion: {
+            /** @enum {string} */
+            effect?: "allow" | "ask" | "deny";
+            reason?: string;
         };
         Pairing: {
             /** @description The one that scanned it, as it described itself. */
@@ -1879,6 +1985,38 @@ export interface components {
             /** @description It may be blank if there are attachments. */
             prompt?: string;
         };
+        Question: {
+            /** @description What a person did. The status follows once that has reached the agent. */
+            answer?: components["schemas"]["Answer"];
+            answeredBy?: string;
+            /** Format: date-time */
+            createdAt: string;
+            /**
+             * Format: int64
+             * @description Its place in the transcript.
+             */
+            entryId: number;
+            /** Format: date-time */
+            expiresAt: string;
+            /** @description In the order in which to show them. With none, it asks only whether to go on. */
+            fields: components["schemas"]["Field"][];
+            id: string;
+            message: string;
+            /** @description Why it was settled, where no answer settled it. */
+            reason?: string;
+            /** Format: int64 */
+            rev?: number;
+            sessionId: string;
+            /** Format: date-time */
+            settledAt?: string;
+            /** @enum {string} */
+            status: "pending" | "answered" | "declined" | "cancelled" | "expired";
+        };
+        QuestionPage: {
+            items: components["schemas"]["Question"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+        };
         RedeemRequest: {
             code: string;
             /** @description The new person's. A recovery needs none. */
@@ -1910,6 +2048,20 @@ export interface components {
              */
             type: "reset";
         };
+        Resolution: {
+            /** @description Other folders in which its command may run. */
+            dirs?: components["schemas"]["Target"][];
+            /** @description Why no rule may allow it. */
+            doubt?: string;
+            /** @description The session's. */
+            folder: components["schemas"]["Target"];
+            home: components["schemas"]["Target"];
+            /** @description What its command plainly names. */
+            named?: components["schemas"]["Target"][];
+            os: string;
+            /** @description What the call says that it touches. */
+            paths?: components["schemas"]["Target"][];
+        };
         Retention: {
             /**
              * Format: int64
@@ -1934,6 +2086,32 @@ export interface components {
         RoleRequest: {
             /** @enum {string} */
             role: "administrator" | "operator" | "viewer" | "contributor";
+        };
+        RuleRef: {
+            id: string;
+            text: string;
+        };
+        RuleRequest: {
+            /** @description The words of one command, such as go test *. A last lone * is any further words. */
+            command?: string;
+            /** @enum {string} */
+            effect: "allow" | "ask" | "deny";
+            /** @description An ACP tool kind: read, edit, delete, move, search, execute, think, fetch, switch_mode or other. */
+            kind?: string;
+            nodeId?: string;
+            /** @description A glob, such as src/**. It is under the session's folder unless it is absolute or starts with ~/. */
+            path?: string;
+            workspaceId?: string;
+        };
+        Ruling: {
+            /** @enum {string} */
+            effect: "allow" | "ask" | "deny";
+            /** @description What the decider of the program that embeds the Host said. */
+            opinion?: components["schemas"]["Opinion"];
+            /** @description Why, where no rule is the reason. */
+            reason?: string;
+            /** @description Those that decided it, or that ask. */
+            rules?: components["schemas"]["RuleRef"][];
         };
         /** @description A frame that a watcher receives. Ignore other types. */
         ServerFrame: components["schemas"]["SubscribedFrame"] | components["schemas"]["EventsFrame"] | components["schemas"]["ResetFrame"] | components["schemas"]["ChangeFrame"] | components["schemas"]["ErrorFrame"] | components["schemas"]["PongFrame"] | components["schemas"]["AccessFrame"];
@@ -1972,6 +2150,8 @@ export interface components {
             order: number;
             /** Format: int64 */
             pendingApprovals: number;
+            /** Format: int64 */
+            pendingQuestions: number;
             placementId: string;
             /** @description A cancel holds the queue until a prompt is sent or released. */
             queueHeld?: boolean;
@@ -2097,9 +2277,10 @@ export interface components {
             /** Format: date-time */
             createdAt: string;
             id: string;
-            /** @description approval, session, held_up, storage, cloned_node or clock. More may be added. */
+            /** @description approval, question, session, held_up, storage, cloned_node or clock. More may be added. */
             kind: string;
             nodeId?: string;
+            questionId?: string;
             /** Format: int64 */
             rev: number;
             sessionId?: string;
@@ -2151,7 +2332,7 @@ export interface components {
              * @description When that event came. The stream sends no change for a session's activeAt alone.
              */
             activeAt: string;
-            /** @description Oldest first. A prompt keeps the start of its text and any other entry the end; tools and approvals lack their input, diffs and paths. */
+            /** @description Oldest first. A prompt keeps the start of its text and any other entry the end; tools and approvals lack their input, diffs and paths, and questions their fields and values. */
             entries: components["schemas"]["Entry"][];
             /**
              * Format: int64
@@ -2164,6 +2345,19 @@ export interface components {
             items: components["schemas"]["Tail"][];
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
+        };
+        Target: {
+            exists?: boolean;
+            /** @description One of Fleet's data folders is in it. */
+            holdsPrivate?: boolean;
+            /** @description As written, made absolute. */
+            path: string;
+            /** @description It is in one of Fleet's data folders. */
+            private?: boolean;
+            /** @description With every link followed. Absent if that could not be done. */
+            real?: string;
+            /** @description What else it was called on the way, at each link. */
+            via?: string[];
         };
         Token: {
             /** Format: date-time */
@@ -3985,6 +4179,111 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Placement"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    questions: {
+        parameters: {
+            query?: {
+                /** @description Only those of this session. */
+                sessionId?: string;
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description A page may also end early at about 1 MiB. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["QuestionPage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    question: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Question"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    answer: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AnswerRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Question"];
                 };
             };
             /** @description A problem */
