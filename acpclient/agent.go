@@ -151,7 +151,17 @@ func (t *tail) String() string {
 // withStderr adds what the agent last wrote to standard error.
 func (a *agent) withStderr(err error) error {
 	if text := a.stderr.String(); text != "" {
-		return fmt.Errorf("%w; its standard error ends: %s", err, text)
+		return &stderrError{err, text}
 	}
 	return err
 }
+
+type stderrError struct {
+	cause  error
+	stderr string
+}
+
+func (e *stderrError) Error() string {
+	return e.cause.Error() + "; its standard error ends: " + e.stderr
+}
+func (e *stderrError) Unwrap() error { return e.cause }

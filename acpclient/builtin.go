@@ -47,6 +47,8 @@ func Copilot(program string, extraArgs ...string) Profile {
 		ErrorPrefix:      "Error: ",
 		SavesResources:   true,
 		CumulativeTokens: true,
+
+		Checking: Checking{SessionNeedsLogin: true},
 	}
 }
 
@@ -59,6 +61,8 @@ func Claude(program string, extraArgs ...string) Profile {
 		InstallCommand: "npm install -g @agentclientprotocol/claude-agent-acp",
 		UpdateCommand:  "npm install -g @agentclientprotocol/claude-agent-acp@latest",
 		LoginCommand:   "claude-agent-acp --cli auth login",
+
+		Checking: Checking{NodeJS: "22"}, // it answers auth/status
 	}
 }
 
@@ -71,6 +75,8 @@ func Codex(program string, extraArgs ...string) Profile {
 		InstallCommand: "npm install -g @zed-industries/codex-acp",
 		UpdateCommand:  "npm install -g @zed-industries/codex-acp@latest",
 		LoginCommand:   "npx @openai/codex login",
+
+		Checking: Checking{SessionNeedsLogin: true, Args: []string{"-c", "features.memories=false"}}, // memories are written by a model, as a session opens
 	}
 }
 
@@ -84,6 +90,12 @@ func Gemini(program string, extraArgs ...string) Profile {
 		InstallCommand: "npm install -g @google/gemini-cli",
 		UpdateCommand:  "npm install -g @google/gemini-cli@latest",
 		LoginCommand:   "gemini",
+
+		Checking: Checking{
+			NodeJS: "20", SessionNeedsLogin: true,
+			// With a Google login that has lapsed, it would open a browser.
+			Env: []string{"NO_BROWSER=true"}, LoginPrompt: "visit the following URL to authorize",
+		},
 	}
 }
 
@@ -96,5 +108,13 @@ func OpenCode(program string, extraArgs ...string) Profile {
 		InstallCommand: "npm install -g opencode-ai",
 		UpdateCommand:  "opencode upgrade",
 		LoginCommand:   "opencode auth login",
+
+		Checking: Checking{
+			Subcommand: "acp", FreeModels: "opencode/", DiscardCommand: []string{"session", "delete"},
+			Proofs: []Proof{
+				{[]string{"auth", "list"}, `\b[1-9]\d* (credential|environment variable)`},
+				{[]string{"debug", "config"}, `"apiKey": ?"[^"]`},
+			},
+		},
 	}
 }

@@ -19,6 +19,18 @@ var (
 	ErrClosed    = errors.New("the session has ended")
 )
 
+// signedOutError is ErrSignedOut with the agent's own words.
+type signedOutError struct{ reason string }
+
+func (*signedOutError) Error() string { return ErrSignedOut.Error() }
+func (*signedOutError) Unwrap() error { return ErrSignedOut }
+
+// oldError is ErrTooOld with the version that was found, if any.
+type oldError struct{ version string }
+
+func (*oldError) Error() string { return ErrTooOld.Error() }
+func (*oldError) Unwrap() error { return ErrTooOld }
+
 const (
 	codeAuthRequired = -32000
 	maxErrorText     = 2 << 10
@@ -40,7 +52,7 @@ func (p Profile) explain(err error) error {
 	}
 	message = shorten(message, maxErrorText)
 	if rpc.Code == codeAuthRequired {
-		return fmt.Errorf("%w (%s says %q)%s", ErrSignedOut, p.Name, message, advice(p.LoginCommand))
+		return fmt.Errorf("%w (%s says %q)%s", &signedOutError{message}, p.Name, message, advice(p.LoginCommand))
 	}
 	return fmt.Errorf("%s answered: %s (code %d)", p.Name, message, rpc.Code)
 }

@@ -40,6 +40,9 @@ type Profile struct {
 	// text of an embedded resource, but the path of a temporary copy.
 	SavesResources bool `json:"savesResources,omitempty"`
 
+	// Checking applies to [Check].
+	Checking Checking `json:"checking,omitzero"`
+
 	// Serve, if set, is an agent that runs in memory in place of Command. It
 	// must return once ctx is done or in is closed.
 	Serve func(ctx context.Context, in io.Reader, out io.Writer, dir string, allowAll bool) error `json:"-"`
@@ -50,6 +53,7 @@ type Profile struct {
 func Mock(command []string) Profile {
 	return Profile{
 		Name:         "mock",
+		Checking:     Checking{SessionNeedsLogin: true},
 		Command:      command,
 		AllowAllArgs: []string{"--allow-all"},
 		Asking:       Asking{Set: []Setting{{"allow_all", "off"}}},

@@ -2,6 +2,7 @@ package acpclient
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -34,7 +35,7 @@ func (p Profile) checkVersion(reported string) error {
 	if version != "" {
 		found = "is version " + shorten(version[1:], 100)
 	}
-	return fmt.Errorf("%w (%s %s, and %s or newer is needed)%s", ErrTooOld, p.Name, found, p.MinVersion, advice(p.UpdateCommand))
+	return fmt.Errorf("%w (%s %s, and %s or newer is needed)%s", &oldError{strings.TrimPrefix(version, "v")}, p.Name, found, p.MinVersion, advice(p.UpdateCommand))
 }
 
 // probeVersion asks a program that would not speak ACP for its version, and
@@ -44,16 +45,37 @@ func (cfg Config) probeVersion(ctx context.Context, asking Asking) error {
 	if p.MinVersion == "" || p.Serve != nil {
 		return nil
 	}
-	tree, err := proc.Start(cfg.command([]string{p.Command[0], "--version"}, asking))
-	if err != nil {
-		return nil // the failed start has an error of its own
-	}
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	context.AfterFunc(ctx, func() { tree.Stdout.Close() })
-	output, _ := io.ReadAll(io.LimitReader(tree.Stdout, maxTail)) // what came before an error will do
-	if err := tree.Stop(0); err != nil || findVersion(string(output)) == "" {
-		return err
+	text, _ := output(ctx, cfg.command([]string{p.Command[0], "--version"}, asking)) // the failed start has an error of its own
+	if findVersion(text) == "" {
+		return nil
 	}
-	return p.checkVersion(string(output))
+	return p.checkVersion(text)
+}
+
+// output runs a command with no input, and returns the first MiB that it printed, even if it failed. No process is left.
+func output(ctx context.Context, command proc.Command) (string, error) {
+	tree, err := proc.Start(command)
+	if err != nil {
+		return "", err
+	}
+	defer tree.Stdout.Close()
+	tree.Stdin.Close()
+	read := make(chan []byte, 1)
+	go func() {
+		text, _ := io.ReadAll(io.LimitReader(tree.Stdout, 1<<20)) // what came before an error will do
+		read <- text
+		_, _ = io.Copy(io.Discard, tree.Stdout)
+	}()
+	select {
+	case <-tree.Exited():
+		err = tree.ExitError()
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	err = errors.Join(err, tree.Stop(0))
+	// A process that escaped the tree could hold the output open.
+	defer time.AfterFunc(hangUpWait, func() { tree.Stdout.Close() }).Stop()
+	return string(<-read), err
 }
