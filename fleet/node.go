@@ -33,9 +33,11 @@ type NodeLimits struct {
 
 // Agent is an ACP agent that a Node knows.
 type Agent struct {
-	Name      string `json:"name"`
-	Available bool   `json:"available" doc:"Its program was found when the Node connected."`
-	Problem   string `json:"problem,omitempty" doc:"Why it is not available, and the fix."`
+	Name      string      `json:"name"`
+	Available bool        `json:"available" doc:"Its program was found when the Node connected, or at its last check."`
+	Problem   string      `json:"problem,omitempty" doc:"Why it is not available, and the fix."`
+	Check     *AgentCheck `json:"check,omitempty" doc:"Its last check, if it has had one."`
+	Checking  bool        `json:"checking,omitempty" doc:"A check is under way."`
 }
 
 // EnrollmentGrant lets one Node enroll. Its secret is shown once.

@@ -183,7 +183,7 @@ func (h *Host) enroll(a *applicant, n *node, name string, grant *hoststore.Grant
 // described returns a Node's row with what the applicant says of itself.
 func (h *Host) described(row hoststore.Node, a *applicant) hoststore.Node {
 	row.PublicKey, row.Fingerprint, row.LastSeenAt = a.key, string(enroll.FingerprintOf(a.key)), h.now()
-	row.Agents, row.MaxSessions, row.YOLO = append([]fleet.Agent{}, a.Agents...), a.MaxSessions, a.YOLO
+	row.Agents, row.MaxSessions, row.YOLO = withChecks(a.Agents, row.Agents), a.MaxSessions, a.YOLO
 	row.Limits = a.Limits
 	row.OS, row.Arch, row.Version, row.MachineID = a.OS, a.Arch, a.Version, a.MachineID
 	return row

@@ -36,7 +36,7 @@ func newNode(row hoststore.Node) *node {
 
 func (n *node) view() fleet.Node {
 	view := n.Node.Node
-	view.Online, view.LiveSessions = n.link != nil, len(n.seats)
+	view.Online, view.LiveSessions, view.Agents = n.link != nil, len(n.seats), n.agentViews()
 	return view
 }
 

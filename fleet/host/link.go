@@ -22,9 +22,10 @@ const requestTimeout = 15 * time.Second
 type link struct {
 	*transport.Link
 	nodeID   string
-	nodeName string        // as it was on connecting, for messages
-	skew     atomic.Int64  // the nanoseconds added to the Node's times to make them the Host's
-	uploads  chan struct{} // holds a token for each that is under way
+	nodeName string               // as it was on connecting, for messages
+	skew     atomic.Int64         // the nanoseconds added to the Node's times to make them the Host's
+	uploads  chan struct{}        // holds a token for each that is under way
+	checks   map[string]*checkRun // those under way, by agent; under the catalog's lock
 
 	ctx    context.Context // ends with the link
 	cancel context.CancelFunc
@@ -117,7 +118,11 @@ func (h *Host) refuseStreams(l *link) {
 
 // request sends one request on a stream of its own, and returns the reply.
 func (l *link) request(ctx context.Context, request wire.Message) (wire.Message, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	return l.requestWithin(ctx, requestTimeout, request)
+}
+
+func (l *link) requestWithin(ctx context.Context, limit time.Duration, request wire.Message) (wire.Message, error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	var reply wire.Message
 	stream, err := l.Open(ctx)

@@ -55,6 +55,7 @@ type Node struct {
 	problem    error // why it is not online
 	gaveUp     bool
 	stopping   bool
+	checking   int // the checks of agents that are under way
 	runs       map[string]*run
 }
 
@@ -121,6 +122,7 @@ func (n *Node) takeFolder(prepare func() error) (err error) {
 		return fmt.Errorf("%w: %s; stop it, or give this one a folder of its own", ErrLocked, n.cfg.DataDir)
 	}
 	if err = prepare(); err == nil {
+		n.sweepChecks()
 		err = n.recoverRuns()
 	}
 	if err != nil {

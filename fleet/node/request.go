@@ -37,6 +37,8 @@ func (n *Node) handle(ctx context.Context, stream net.Conn) {
 		return
 	case request.CheckStart != nil:
 		reply.Startable, err = n.checkStart(*request.CheckStart)
+	case request.CheckAgent != nil:
+		reply.Agent, err = n.checkAgent(ctx, *request.CheckAgent)
 	case request.Release != nil:
 		err = n.release(ctx, *request.Release)
 	case request.Inventory != nil:
@@ -113,16 +115,20 @@ func (n *Node) prepare(start wire.Start) (agent acpclient.Profile, resolved stri
 	if missing != nil {
 		return agent, "", fleet.Errorf(fleet.ErrAgentMissing, "%v", missing)
 	}
-	return agent, "", fleet.Errorf(fleet.ErrAgentMissing, "there is no agent named %.64q; there is %s, and --agent adds others", agentName, strings.Join(names, ", "))
+	return agent, "", fleet.NoSuchAgent(agentName, names)
 }
 
 func (n *Node) agents() []fleet.Agent {
 	agents := make([]fleet.Agent, len(n.cfg.Agents))
 	for i, profile := range n.cfg.Agents {
-		agents[i] = fleet.Agent{Name: profile.Name, Available: true}
-		if err := profile.Find(); err != nil {
-			agents[i].Available, agents[i].Problem = false, err.Error()
-		}
+		agents[i] = describeAgent(profile)
 	}
 	return agents
+}
+
+func describeAgent(profile acpclient.Profile) fleet.Agent {
+	if err := profile.Find(); err != nil {
+		return fleet.Agent{Name: profile.Name, Problem: err.Error()}
+	}
+	return fleet.Agent{Name: profile.Name, Available: true}
 }

@@ -35,6 +35,9 @@ type Message struct {
 	Inventory  *Inventory        `json:"inventory,omitempty"` // empty as a request
 	Clock      *time.Time        `json:"clock,omitempty"`     // the sender's time
 
+	CheckAgent *fleet.DoctorRequest `json:"checkAgent,omitempty"`
+	Agent      *fleet.Agent         `json:"agent,omitempty"` // with its check
+
 	Error *fleet.Error `json:"error,omitempty"` // the reply to a request that failed
 }
 
