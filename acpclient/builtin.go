@@ -44,6 +44,7 @@ func Copilot(program string, extraArgs ...string) Profile {
 		InstallCommand:   "npm install -g @github/copilot",
 		UpdateCommand:    "copilot update",
 		LoginCommand:     "copilot login",
+		Terminal:         Terminal{Resume: "copilot --resume=", Files: CopilotFiles},
 		ErrorPrefix:      "Error: ",
 		SavesResources:   true,
 		CumulativeTokens: true,
@@ -61,6 +62,7 @@ func Claude(program string, extraArgs ...string) Profile {
 		InstallCommand: "npm install -g @agentclientprotocol/claude-agent-acp",
 		UpdateCommand:  "npm install -g @agentclientprotocol/claude-agent-acp@latest",
 		LoginCommand:   "claude-agent-acp --cli auth login",
+		Terminal:       Terminal{Resume: "claude --resume ", Files: ClaudeFiles},
 
 		Checking: Checking{NodeJS: "22"}, // it answers auth/status
 	}
@@ -75,6 +77,7 @@ func Codex(program string, extraArgs ...string) Profile {
 		InstallCommand: "npm install -g @zed-industries/codex-acp",
 		UpdateCommand:  "npm install -g @zed-industries/codex-acp@latest",
 		LoginCommand:   "npx @openai/codex login",
+		Terminal:       Terminal{Resume: "codex resume "},
 
 		Checking: Checking{SessionNeedsLogin: true, Args: []string{"-c", "features.memories=false"}}, // memories are written by a model, as a session opens
 	}
@@ -90,6 +93,7 @@ func Gemini(program string, extraArgs ...string) Profile {
 		InstallCommand: "npm install -g @google/gemini-cli",
 		UpdateCommand:  "npm install -g @google/gemini-cli@latest",
 		LoginCommand:   "gemini",
+		Terminal:       Terminal{Resume: "gemini --resume "},
 
 		Checking: Checking{
 			NodeJS: "20", SessionNeedsLogin: true,
@@ -108,6 +112,7 @@ func OpenCode(program string, extraArgs ...string) Profile {
 		InstallCommand: "npm install -g opencode-ai",
 		UpdateCommand:  "opencode upgrade",
 		LoginCommand:   "opencode auth login",
+		Terminal:       Terminal{Resume: "opencode --session "},
 
 		Checking: Checking{
 			Subcommand: "acp", FreeModels: "opencode/", DiscardCommand: []string{"session", "delete"},

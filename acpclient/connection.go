@@ -72,6 +72,11 @@ func decodeCapabilities(all gjson.Result) Capabilities {
 func (c *Connection) Open(ctx context.Context) (*Session, error) {
 	ctx, cancel := c.cfg.starting(ctx)
 	defer cancel()
+	if c.cfg.History {
+		if err := c.checkFolder(ctx); err != nil {
+			return nil, c.abandon(ctx, err)
+		}
+	}
 	if err := c.s.open(ctx, c.cfg, c.hello.Get("agentCapabilities")); err != nil {
 		return nil, c.abandon(ctx, err)
 	}

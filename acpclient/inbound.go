@@ -183,6 +183,9 @@ func (s *Session) handleReply(id, message gjson.Result) bool {
 
 func (s *Session) handleUpdate(line []byte, message gjson.Result) {
 	update := message.Get("params.update")
+	if s.replay.keeps(update) {
+		return
+	}
 	switch kind := update.Get("sessionUpdate").Str; kind {
 	case "agent_message_chunk", "agent_thought_chunk":
 		text, source := decodeBlock(update.Get("content"))

@@ -40,6 +40,8 @@ type Profile struct {
 	// text of an embedded resource, but the path of a temporary copy.
 	SavesResources bool `json:"savesResources,omitempty"`
 
+	Terminal Terminal `json:"terminal,omitzero"`
+
 	// Checking applies to [Check].
 	Checking Checking `json:"checking,omitzero"`
 

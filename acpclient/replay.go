@@ -2,8 +2,11 @@ package acpclient
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/tidwall/gjson"
 )
 
 // ACP does not mark replayed history, and some agents send it after their reply
@@ -23,6 +26,37 @@ type replay struct {
 	onTime  atomic.Bool // there was history, and none of it came after that answer
 	settled atomic.Bool
 	last    atomic.Pointer[time.Time] // when history last came
+
+	keeping atomic.Bool
+	mu      sync.Mutex
+	kept    recollection
+}
+
+func (r *replay) begin(cfg Config) {
+	r.kept.from = cfg.HistoryFrom
+	r.keeping.Store(cfg.History)
+	r.active.Store(true)
+}
+
+// keeps takes an update if it is history that was asked for.
+func (r *replay) keeps(update gjson.Result) bool {
+	if !r.keeping.Load() {
+		return false
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.keeping.Load() && r.kept.note(update) && r.swallows()
+}
+
+// History returns what the agent replayed for [Config.History]. It does so once.
+func (s *Session) History() History {
+	r := &s.replay
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.kept.endText()
+	history := r.kept.take()
+	r.kept = recollection{}
+	return history
 }
 
 // swallows reports whether the piece of transcript that just came is history.
@@ -50,6 +84,7 @@ func (r *replay) settle(ctx context.Context, ended <-chan struct{}) error {
 		}
 		if silence >= replayOver || silence >= replayGap && r.onTime.Load() {
 			r.last.Store(new(time.Now()))
+			r.keeping.Store(false)
 			r.settled.Store(true)
 			return nil
 		}

@@ -28,6 +28,10 @@ type Config struct {
 	// SessionID, if set, is an earlier [Session.ID] to continue. Its history is
 	// not delivered again.
 	SessionID string
+	// History has that history kept for [Session.History], from the [Past.Place] HistoryFrom on.
+	// The agent must list the session as one of Dir's.
+	History     bool
+	HistoryFrom int64
 	// Marker and Adopt are as in [proc.Command].
 	Marker string
 	Adopt  bool
@@ -116,11 +120,13 @@ func (s *Session) open(ctx context.Context, cfg Config, capabilities gjson.Resul
 	switch {
 	case s.id == "":
 		method, request = acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: cfg.Dir, McpServers: []acp.McpServer{}}
-	case offers("resume"):
+	case cfg.History && !capabilities.Get("loadSession").Bool():
+		return errors.New("it cannot replay an earlier session: start a new one")
+	case offers("resume") && !cfg.History:
 		method, request = acp.AgentMethodSessionResume, acp.ResumeSessionRequest{SessionId: s.id, Cwd: cfg.Dir}
 	case s.canResume:
 		method, request = acp.AgentMethodSessionLoad, acp.LoadSessionRequest{SessionId: s.id, Cwd: cfg.Dir, McpServers: []acp.McpServer{}}
-		s.replay.active.Store(true)
+		s.replay.begin(cfg)
 	default:
 		return errors.New("it cannot continue an earlier session: start a new one")
 	}

@@ -24,6 +24,7 @@ type agent struct {
 type params struct {
 	SessionID string             `json:"sessionId"`
 	Cwd       string             `json:"cwd"`
+	Cursor    string             `json:"cursor"`
 	Prompt    []acp.ContentBlock `json:"prompt"`
 	ConfigID  string             `json:"configId"`
 	Value     string             `json:"value"`
@@ -78,6 +79,14 @@ func (a *agent) call(ctx context.Context, m message) error {
 	case acp.AgentMethodSessionLoad:
 		if a.opts.StateDir != "" {
 			return a.open(m, p)
+		}
+	case acp.AgentMethodSessionList:
+		if a.opts.StateDir != "" {
+			return a.list(m, p)
+		}
+	case acp.AgentMethodSessionDelete:
+		if a.opts.StateDir != "" && !a.opts.Basic {
+			return a.forget(m, p)
 		}
 	case acp.AgentMethodSessionResume:
 		if a.opts.Resume {
@@ -137,6 +146,12 @@ func (a *agent) describe() acp.InitializeResponse {
 		McpCapabilities:     acp.McpCapabilities{Http: true},
 		PromptCapabilities:  acp.PromptCapabilities{Image: !a.opts.Basic, EmbeddedContext: !a.opts.Basic},
 		SessionCapabilities: acp.SessionCapabilities{Close: &acp.SessionCloseCapabilities{}},
+	}
+	if can.LoadSession {
+		can.SessionCapabilities.List = &acp.SessionListCapabilities{}
+	}
+	if can.LoadSession && !a.opts.Basic {
+		can.SessionCapabilities.Delete = &acp.SessionDeleteCapabilities{}
 	}
 	if a.opts.Resume {
 		can.SessionCapabilities.Resume = &acp.SessionResumeCapabilities{}

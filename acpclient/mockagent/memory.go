@@ -15,6 +15,7 @@ import (
 // killed agent forgets nothing, and the file exists from the first prompt on.
 type memo struct {
 	Prompt *string         `json:"prompt,omitempty"`
+	Cwd    string          `json:"cwd,omitempty"`
 	Picks  picks           `json:"picks,omitempty"`
 	Usage  *usage          `json:"usage,omitempty"`
 	Update json.RawMessage `json:"update,omitempty"`

@@ -39,7 +39,7 @@ func (s *session) prompt(ctx context.Context, id json.RawMessage, blocks []acp.C
 	}
 	picks, _ := s.state()
 	user := s.agent.wire.encode(acp.UpdateUserMessageText(text))
-	if err := s.remember(memo{Prompt: &text, Picks: picks, Update: user}); err != nil {
+	if err := s.remember(memo{Prompt: &text, Cwd: s.cwd, Picks: picks, Update: user}); err != nil {
 		return err
 	}
 

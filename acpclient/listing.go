@@ -1,0 +1,119 @@
+package acpclient
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	acp "github.com/coder/acp-go-sdk"
+	"github.com/tidwall/gjson"
+)
+
+const (
+	// MaxListed is how many of an agent's sessions are looked at.
+	MaxListed = 2000
+	// An agent may give empty pages, or the same cursor, for ever.
+	maxListPages = 200
+	codeNotFound = -32002
+)
+
+// Errors about the sessions that an agent keeps, to test for with [errors.Is].
+var (
+	ErrUnsupported = errors.New("the agent does not offer this")
+	ErrNoSession   = errors.New("the agent has no such session")
+)
+
+// Listed is a session that an agent keeps, wherever it was begun.
+type Listed struct {
+	ID, Title, Dir string
+	UpdatedAt      time.Time // zero if the agent does not say
+}
+
+// Sessions lists the sessions that the agent keeps, in its own order, up to [MaxListed].
+// Some agents list only those of the project that they run in.
+func (c *Connection) Sessions(ctx context.Context) (list []Listed, err error) {
+	err = c.eachListed(ctx, func(l Listed) bool {
+		list = append(list, l)
+		return true
+	})
+	return list, err
+}
+
+// Find returns one of [Connection.Sessions], or [ErrNoSession].
+func (c *Connection) Find(ctx context.Context, id string) (found Listed, err error) {
+	err = c.eachListed(ctx, func(l Listed) bool {
+		found = l
+		return l.ID != id
+	})
+	if err == nil && found.ID != id {
+		return Listed{}, fmt.Errorf("%w: %s lists none with the id %.100q", ErrNoSession, c.s.profile.Name, id)
+	}
+	return found, err
+}
+
+func (c *Connection) eachListed(ctx context.Context, next func(Listed) bool) error {
+	if !c.Capabilities.List {
+		return fmt.Errorf("%w: %s cannot list its sessions", ErrUnsupported, c.s.profile.Name)
+	}
+	seen := map[string]bool{} // pages shift when a session is used meanwhile
+	var request acp.ListSessionsRequest
+	for range maxListPages {
+		page, err := c.s.rpc.request(ctx, acp.AgentMethodSessionList, request, nil).wait()
+		if err != nil {
+			return c.s.profile.explain(err)
+		}
+		for _, l := range decodeEach(page.Get("sessions"), decodeListed) {
+			if l.ID == "" || seen[l.ID] {
+				continue
+			}
+			if seen[l.ID] = true; !next(l) || len(seen) == MaxListed {
+				return nil
+			}
+		}
+		if request.Cursor = new(field(page, "nextCursor")); *request.Cursor == "" {
+			break
+		}
+	}
+	return nil
+}
+
+func decodeListed(info gjson.Result) Listed {
+	return Listed{field(info, "sessionId"), shorten(info.Get("title").Str, 1<<10), field(info, "cwd"), info.Get("updatedAt").Time()}
+}
+
+// Delete has the agent delete a session for good. One that it no longer has is no error.
+func (c *Connection) Delete(ctx context.Context, id string) error {
+	if !c.Capabilities.Delete {
+		return fmt.Errorf("%w: %s cannot delete its sessions", ErrUnsupported, c.s.profile.Name)
+	}
+	_, err := c.s.rpc.request(ctx, acp.AgentMethodSessionDelete, acp.DeleteSessionRequest{SessionId: acp.SessionId(id)}, nil).wait()
+	if failure, ok := errors.AsType[*acp.RequestError](err); ok && failure.Code == codeNotFound {
+		return nil
+	}
+	return c.s.profile.explain(err)
+}
+
+// In reports whether the session belongs to a folder, by whatever path that is named.
+func (l Listed) In(dir string) bool { return sameFolder(l.Dir, dir) }
+
+func sameFolder(a, b string) bool {
+	first, err := os.Stat(a)
+	if err != nil {
+		return false
+	}
+	second, err := os.Stat(b)
+	return err == nil && os.SameFile(first, second)
+}
+
+var errOtherFolder = errors.New("that session was begun in another folder: continue it there")
+
+// checkFolder keeps the history of one folder from being read through another.
+func (c *Connection) checkFolder(ctx context.Context) error {
+	found, err := c.Find(ctx, c.cfg.SessionID)
+	if err == nil && !found.In(c.cfg.Dir) {
+		return errOtherFolder
+	}
+	return err
+}
