@@ -184,6 +184,18 @@ func (c *Client) RenameNode(ctx context.Context, id string, req fleet.NameReques
 	})
 }
 
+// Doctor asks the Host to check a Node's agents, with no model call; any that take over 20 s come back marked as checking.
+//
+//	POST /api/nodes/{id}/doctor
+func (c *Client) Doctor(ctx context.Context, id string, req fleet.DoctorRequest) (fleet.Node, error) {
+	return fetch[fleet.Node](ctx, c, request{
+		method: "POST",
+		path:   "/api/nodes/{id}/doctor",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
 // Folders asks the Host to list the folders in a folder of a Node, as far as its owner allows.
 //
 //	GET /api/nodes/{id}/folders

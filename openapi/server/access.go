@@ -33,6 +33,7 @@ func access() map[string][]fleet.Scope {
 		"GET /api/nodes/{id}":         read,
 		"PATCH /api/nodes/{id}":       admin,
 		"DELETE /api/nodes/{id}":      admin,
+		"POST /api/nodes/{id}/doctor": run,
 		"GET /api/nodes/{id}/folders": place,
 
 		"GET /api/workspaces":            read,

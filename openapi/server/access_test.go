@@ -55,6 +55,7 @@ func expected(t *testing.T, pattern string) []fleet.Scope {
 		{`/api/account/|^(POST|DELETE) /api/passkeys|^POST /api/tokens`, "account sensitive"},
 		{`/api/(passkeys|sign-ins|pairings|tokens)`, "account"},
 		{`/folders$`, "place"}, // it shows more of a machine than its placements do
+		{`/doctor$`, "run"},    // it starts agents
 		{`^GET `, "read"},
 		{`/api/approvals`, "approve"},
 		{`/api/(workspaces|placements)`, "place"},

@@ -13,6 +13,7 @@ func (s *server) addRoutes() {
 	s.addHostRoutes()
 	s.addRetentionRoutes()
 	s.addNodeRoutes()
+	s.addDoctorRoutes()
 	s.addWorkspaceRoutes()
 	s.addSessionRoutes()
 	s.addScreenRoutes()

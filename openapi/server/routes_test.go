@@ -42,6 +42,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 	holds(c.call("POST /api/enrollment-grants", ""), 201, "fleet-node --url")
 	holds(c.call("GET /api/host", ""), 200, string(c.Host.Fingerprint()))
 	list("/api/nodes", 1)
+	callDoctorRoutes(c, n.ID)
 	list("/api/nodes/"+n.ID+"/folders?path="+url.QueryEscape(n.Dir), 0)
 	c.call("PATCH /api/nodes/"+n.ID, `{"name":"büro"}`).want(200)
 	holds(c.call("GET /api/nodes/"+n.ID, ""), 200, `"name":"büro"`)

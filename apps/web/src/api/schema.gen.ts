@@ -451,6 +451,23 @@ export interface paths {
         patch: operations["renameNode"];
         trace?: never;
     };
+    "/api/nodes/{id}/doctor": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Check a Node's agents, with no model call; any that take over 20 s come back marked as checking */
+        post: operations["doctor"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/nodes/{id}/folders": {
         parameters: {
             query?: never;
@@ -1347,11 +1364,54 @@ export interface components {
             result: "signed_in" | "candidate" | "waiting" | "verified";
         };
         Agent: {
-            /** @description Its program was found when the Node connected. */
+            /** @description Its program was found when the Node connected, or at its last check. */
             available: boolean;
+            /** @description Its last check, if it has had one. */
+            check?: components["schemas"]["AgentCheck"];
+            /** @description A check is under way. */
+            checking?: boolean;
             name: string;
             /** @description Why it is not available, and the fix. */
             problem?: string;
+        };
+        AgentCheck: {
+            /** Format: date-time */
+            at: string;
+            /** @description Absent unless it starts. */
+            features?: components["schemas"]["AgentFeatures"];
+            /** @description What is wrong, the gravest first. Those of a ready agent are warnings. */
+            findings?: components["schemas"]["Finding"][];
+            /** @description The end of what a broken agent printed, as plain text, with secrets masked. */
+            output?: string;
+            /** @description Its program, if that was found. */
+            path?: string;
+            /**
+             * @description Yes means that it has credentials, or a provider that needs none. Only a model call would show that they are valid.
+             * @enum {string}
+             */
+            signedIn: "yes" | "no" | "unknown";
+            /** @description It ran, and answered in ACP. */
+            starts: boolean;
+            /**
+             * @description Missing is a built-in agent that is not installed. Any other that cannot be found is broken.
+             * @enum {string}
+             */
+            state: "ready" | "signed_out" | "missing" | "broken";
+            version?: string;
+        };
+        AgentFeatures: {
+            /** @description Fleet knows how to make it ask before it acts. Otherwise its own settings decide. */
+            asks: boolean;
+            /** @description It takes images in a prompt. */
+            images: boolean;
+            /** @description It can list its own sessions. */
+            list: boolean;
+            /** @description It can be handed MCP servers over HTTP. */
+            mcp: boolean;
+            /** @description The names of its pickers, if a session could be opened. */
+            pickers?: string[];
+            /** @description It can continue a session that has stopped. */
+            resume: boolean;
         };
         Answer: {
             /**
@@ -1557,6 +1617,15 @@ export interface components {
             oldText: string;
             path: string;
         };
+        DoctorRequest: {
+            /** @description Only the agent of this name. */
+            agent?: string;
+            /**
+             * Format: int64
+             * @description How long each agent may take: 45 if absent, and at most 120.
+             */
+            timeoutSeconds?: number;
+        };
         Empty: Record<string, never>;
         EnrollmentGrant: {
             /** @description The command to run on the machine to enroll. Absent with the grant. */
@@ -1683,6 +1752,14 @@ export interface components {
             preview?: string;
             title: string;
             value: string;
+        };
+        Finding: {
+            /** @description not_found, not_executable, no_interpreter, old_interpreter, too_old, no_acp, hangs, crashes, signed_out, will_not_ask or other. */
+            fault: string;
+            /** @description A command to run on the Node's machine, as the Node's user. Fleet never runs it. */
+            fix?: string;
+            /** @description What is wrong, and what to do. */
+            message: string;
         };
         Folder: {
             /** @description It is the top of a git repository or worktree. */
@@ -3506,6 +3583,44 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": components["schemas"]["NameRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Node"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    doctor: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["DoctorRequest"];
             };
         };
         responses: {
