@@ -41,20 +41,9 @@ Ctrl-C stops the agents; their sessions can be resumed. SIGTERM leaves them runn
 	defaultDir, _ := localhost.NodeDir() // with no home folder, --data-dir is required
 	root.PersistentFlags().StringVar(&o.dataDir, "data-dir", defaultDir, "the `folder` for this Node's key and journals")
 	settings.Bind(root.PersistentFlags(), "data-dir", "FLEET_NODE_DATA_DIR", "")
-	flags := root.Flags()
-	flags.StringVar(&o.url, "url", "", "the Host's `URL`")
-	settings.Bind(flags, "url", "FLEET_HOST_URL", "url")
-	flags.StringVar(&o.hostID, "host-id", "", "the Host's `id`")
-	settings.Bind(flags, "host-id", "FLEET_HOST_ID", "hostId")
-	flags.StringVar(&o.fingerprint, "host-fingerprint", "", "the `SHA256` of the Host's key, which this Node pins")
-	settings.Bind(flags, "host-fingerprint", "FLEET_HOST_FINGERPRINT", "hostFingerprint")
-	flags.StringVar(&o.grant, "enrollment-grant", "", "a one-time grant, as `ID.SECRET`")
-	settings.Bind(flags, "enrollment-grant", "FLEET_ENROLLMENT_GRANT", "")
-	o.node = nodeapp.Register(flags)
-	flags.IntVar(&o.configPort, "config-port", defaultPagePort, "the loopback `port` of this Node's status page; 0 turns it off")
-	settings.Bind(flags, "config-port", "FLEET_NODE_CONFIG_PORT", "configPort")
+	o.register(root.Flags())
 
-	root.AddCommand(&cobra.Command{
+	root.AddCommand(doctorCommand(o), &cobra.Command{
 		Use:   "stop",
 		Short: "Stop this machine's Node and its agents",
 		Args:  cobra.NoArgs,
@@ -66,6 +55,20 @@ Ctrl-C stops the agents; their sessions can be resumed. SIGTERM leaves them runn
 		},
 	})
 	return root
+}
+
+func (o *options) register(flags *pflag.FlagSet) {
+	flags.StringVar(&o.url, "url", "", "the Host's `URL`")
+	settings.Bind(flags, "url", "FLEET_HOST_URL", "url")
+	flags.StringVar(&o.hostID, "host-id", "", "the Host's `id`")
+	settings.Bind(flags, "host-id", "FLEET_HOST_ID", "hostId")
+	flags.StringVar(&o.fingerprint, "host-fingerprint", "", "the `SHA256` of the Host's key, which this Node pins")
+	settings.Bind(flags, "host-fingerprint", "FLEET_HOST_FINGERPRINT", "hostFingerprint")
+	flags.StringVar(&o.grant, "enrollment-grant", "", "a one-time grant, as `ID.SECRET`")
+	settings.Bind(flags, "enrollment-grant", "FLEET_ENROLLMENT_GRANT", "")
+	o.node = nodeapp.Register(flags)
+	flags.IntVar(&o.configPort, "config-port", defaultPagePort, "the loopback `port` of this Node's status page; 0 turns it off")
+	settings.Bind(flags, "config-port", "FLEET_NODE_CONFIG_PORT", "configPort")
 }
 
 func (o *options) findDataDir(cmd *cobra.Command) error {
