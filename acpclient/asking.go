@@ -116,7 +116,7 @@ func slashCommand(blocks []acp.ContentBlock) (name string, ok bool) {
 	// JavaScript, which most agents are written in, takes a byte order mark for a space.
 	space := func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' }
 	for _, block := range blocks {
-		if block.Text == nil {
+		if block.Text == nil || isBackground(block.Text) {
 			continue
 		}
 		for word := range strings.FieldsFuncSeq(block.Text.Text, space) {

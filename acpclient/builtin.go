@@ -112,6 +112,7 @@ func OpenCode(program string, extraArgs ...string) Profile {
 		InstallCommand: "npm install -g opencode-ai",
 		UpdateCommand:  "opencode upgrade",
 		LoginCommand:   "opencode auth login",
+		TitleInList:    true,
 		Terminal:       Terminal{Resume: "opencode --session "},
 
 		Checking: Checking{

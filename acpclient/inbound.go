@@ -154,6 +154,8 @@ func (s *Session) handleMessage(line []byte) bool {
 		default:
 			s.rpc.respond(id.Raw, nil, acp.NewMethodNotFound(shorten(method, 200)))
 		}
+	case method == quotaUpdate:
+		s.deliver(decodeQuota(message.Get("params")))
 	case method == acp.ProtocolMethodCancelRequest:
 		s.handleWithdrawal(message.Get("params.requestId"))
 	}

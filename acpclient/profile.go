@@ -36,6 +36,8 @@ type Profile struct {
 	// CumulativeTokens says that the agent counts tokens from its own start,
 	// not from the turn's.
 	CumulativeTokens bool `json:"cumulativeTokens,omitempty"`
+	// TitleInList says that the agent gives a session's title only in its list of sessions.
+	TitleInList bool `json:"titleInList,omitempty"`
 	// SavesResources says that the agent gives its model neither the name nor the
 	// text of an embedded resource, but the path of a temporary copy.
 	SavesResources bool `json:"savesResources,omitempty"`

@@ -127,6 +127,9 @@ func (s *Session) promptReplied(result gjson.Result, err error) {
 			end.Outcome = Completed
 		}
 	}
+	if end.Outcome == Completed {
+		s.lookUpTitle()
+	}
 	s.endTurn(t, end)
 }
 

@@ -3,7 +3,7 @@ package acpclient
 import "encoding/json"
 
 // Update is one thing that happened in a session. It is a [Text], [Tool],
-// [Plan], [Commands], [Options], [Title], [Usage], *[Permission],
+// [Plan], [Commands], [Options], [Title], [Usage], [Quota], *[Permission],
 // [PermissionWithdrawn], *[Question], [QuestionWithdrawn], [QuestionDeclined],
 // [TurnEnded] or [Diagnostic]. Its text is valid UTF-8,
 // and the receiver may keep it.

@@ -28,6 +28,7 @@ type Level string
 const (
 	LevelDiagnostic Level = "diagnostic" // what the agent printed outside the protocol
 	LevelInfo       Level = "info"
+	LevelSummary    Level = "summary" // of the session that this one was compacted from; it is one entry, of up to [MaxSummary] and a note
 	LevelError      Level = "error"
 )
 
@@ -41,7 +42,7 @@ type Entry struct {
 
 	Text      string `json:"text,omitempty" doc:"The prose of a prompt, message, thought or notice; the output of a tool."`
 	Continues bool   `json:"continues,omitempty" doc:"Its text carries on that of the last entry of the same kind."`
-	Level     Level  `json:"level,omitempty" enum:"diagnostic,info,error" doc:"Of a notice."`
+	Level     Level  `json:"level,omitempty" enum:"diagnostic,info,summary,error" doc:"Of a notice."`
 
 	Attachments []Attachment `json:"attachments,omitempty" doc:"On the first entry of a prompt."`
 	Tool        *Tool        `json:"tool,omitempty"`

@@ -32,6 +32,10 @@ type Session struct {
 	PendingQuestions int     `json:"pendingQuestions"`
 	Usage            Usage   `json:"usage,omitzero" required:"false"`
 
+	CompactedFrom  string `json:"compactedFrom,omitempty" doc:"The session whose work it continues, from a summary."`
+	CompactedTo    string `json:"compactedTo,omitempty" doc:"The latest session that was made by compacting it."`
+	SummaryPending bool   `json:"summaryPending,omitempty" doc:"Its agent has yet to be given the summary, which goes with the next prompt."`
+
 	CreatedAt time.Time `json:"createdAt"`
 	ActiveAt  time.Time `json:"activeAt" doc:"When it last had an event: it has been quiet since."`
 	Rev       int64     `json:"rev"`
@@ -39,11 +43,12 @@ type Session struct {
 
 // Usage is what an agent has reported about its consumption. A missing figure is unknown.
 type Usage struct {
-	Tokens      Tokens  `json:"tokens,omitzero" required:"false" doc:"The sum over its turns."`
-	ContextUsed int64   `json:"contextUsed,omitempty"`
-	ContextSize int64   `json:"contextSize,omitempty"`
-	Cost        float64 `json:"cost,omitempty"`
-	Currency    string  `json:"currency,omitempty"`
+	Tokens      Tokens    `json:"tokens,omitzero" required:"false" doc:"The sum over its turns."`
+	ContextUsed int64     `json:"contextUsed,omitempty"`
+	ContextSize int64     `json:"contextSize,omitempty"`
+	Cost        float64   `json:"cost,omitempty" doc:"The agent's estimate, added up over every resume."`
+	Currency    string    `json:"currency,omitempty"`
+	AccountAt   time.Time `json:"accountAt,omitzero" required:"false" doc:"When the agent last reported its account's limits."`
 }
 
 // Tokens counts model tokens.

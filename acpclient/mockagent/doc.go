@@ -6,7 +6,7 @@
 // The story depends only on the prompt, and no file is touched. It answers
 // /usage, /context, /compact, /model and /help, and has the pickers model, mode,
 // reasoning_effort and allow_all. It lists the model mock-retired, and rejects it.
-// A prompt sent during a turn cancels that turn.
+// A prompt sent during a turn cancels that turn. Asked for a handover summary, it writes a short one.
 //
 // # Scripts
 //
@@ -35,6 +35,7 @@
 //	env NAME             says the variable's value
 //	cwd                  says the session's folder
 //	picks                says the model, the mode and the reasoning effort
+//	background           says the text for the model alone that came ahead of the prompt
 //	attachments          says a line for each block after the prompt's text: its kind,
 //	                     size and the start of its SHA-256. So does a prompt with no text.
 //

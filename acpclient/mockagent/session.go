@@ -32,6 +32,7 @@ type usage struct{ In, Out, Context int64 }
 const contextSize = 200_000
 
 func (s *session) prompt(ctx context.Context, id json.RawMessage, blocks []acp.ContentBlock) error {
+	background, blocks := cutBackground(blocks)
 	text, attached := readPrompt(blocks)
 	play, err := interpret(text, s.agent.opts.Stories)
 	if err != nil {
@@ -56,6 +57,7 @@ func (s *session) prompt(ctx context.Context, id json.RawMessage, blocks []acp.C
 		request:  id,
 		prompt:   text,
 		attached: attached,
+		preface:  background,
 		earlier:  slices.Clip(s.prompts),
 		pace:     s.agent.opts.Pace,
 		onCancel: acp.StopReasonCancelled,
@@ -84,6 +86,9 @@ func interpret(prompt string, stories map[string]string) (action, error) {
 	}
 	if story, ok := stories[prompt]; ok {
 		return parseStory(story)
+	}
+	if asksForHandover(prompt) {
+		return sayHandover, nil
 	}
 	if command := findCommand(prompt); command != nil {
 		return command, nil

@@ -61,6 +61,7 @@ func steps() map[string]step {
 			return t.say(join([]string{p[pickModel], p[pickMode], p[pickEffort]}))
 		}),
 		"attachments": bare(sayAttached),
+		"background":  bare(func(t *turn) error { return t.say(t.preface) }),
 
 		"tool": plain("TITLE [OUTPUT]", 1, many, func(t *turn, args []string) error {
 			c := t.commandCall(args[0], args[0])

@@ -39,6 +39,7 @@ type turn struct {
 	request  json.RawMessage
 	prompt   string
 	attached []string // a line for each block after its text
+	preface  string   // the background that came ahead of it
 	earlier  []string
 	pace     time.Duration
 	onCancel acp.StopReason

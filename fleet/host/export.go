@@ -137,6 +137,8 @@ func (m *markdown) heading(e *fleet.Entry) {
 		}
 		m.block("text", a.Reason)
 		m.call(a.Input, a.Diffs)
+	case e.Level == fleet.LevelSummary:
+		m.line("## Summary of the session that it continues")
 	default:
 		m.line("### Notice")
 	}

@@ -160,9 +160,9 @@ func (s *session) note(report *wire.Report) {
 	if report.OwnTurn && len(s.turnsIn(fleet.TurnRunning)) < maxRunningTurns {
 		s.beginOwnTurn(wire.OwnTurnID(s.id, s.Seq), s.host.now())
 	}
-	if usage := report.Usage; usage != nil {
-		usage.Tokens = s.Usage.Tokens
-		s.Usage = *usage
+	s.noteUsage(report)
+	if report.Seeded {
+		s.Seed.Summary, s.SummaryPending = "", false
 	}
 	if report.HeldUp != nil {
 		s.HeldUp = *report.HeldUp
@@ -176,6 +176,6 @@ func (s *session) note(report *wire.Report) {
 	}
 	s.picked = max(s.picked, min(report.Picked, s.LastCommand))
 	s.Prompted = s.Prompted || report.Conversing
-	s.Title = cmp.Or(titleOf(report.Title), s.Title)
+	s.takeTitle(report.Title)
 	s.Exit = cmp.Or(report.Exit, s.Exit)
 }

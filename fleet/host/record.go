@@ -102,7 +102,7 @@ func (r *record) addPrompt(t hoststore.Turn, a act) {
 	t.SessionID, t.CreatedAt = r.ID, a.at
 	r.Turns = append(r.Turns, t)
 	r.enqueue(r.turn(t.ID), r.QueueHeld)
-	r.Title = cmp.Or(r.Title, titleOf(gist(t.Prompt, t.Attachments)))
+	r.titleAfter(t)
 }
 
 func (r *record) enqueue(t *hoststore.Turn, first bool) {
@@ -133,7 +133,7 @@ func (r *record) dispatch() {
 	if next, free := r.State.Next(fleet.OnTurn); free {
 		r.State = next
 		r.setStatus(queue[0], fleet.TurnRunning)
-		r.command(wire.Command{Prompt: new(promptOf(queue[0]))})
+		r.command(wire.Command{Prompt: new(r.seeded(queue[0]))})
 	}
 }
 
@@ -153,7 +153,7 @@ func (r *record) endTurn(end *fleet.Entry) {
 	if t == nil || t.Status != fleet.TurnRunning {
 		return
 	}
-	t.Error, t.EndedAt = end.Error, end.At
+	t.Error, t.EndedAt, t.EndID, t.Tokens = end.Error, end.At, end.ID, end.Tokens
 	r.setStatus(t, fleet.TurnStatus(end.Outcome))
 	r.happened(fleet.Activity{Kind: fleet.TurnEnded, At: end.At, Result: string(end.Outcome), Text: end.Error, EntryID: end.ID})
 	if !t.Own {

@@ -37,6 +37,11 @@ func (h *Host) recoverSessions(ctx context.Context) error {
 		h.settleIfOrphaned(s)
 		s.close()
 	}
+	for _, row := range live {
+		if row.Seed.Link {
+			h.handOver(ctx, row.ID)
+		}
+	}
 	return nil
 }
 

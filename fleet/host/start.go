@@ -15,6 +15,11 @@ import (
 // stored; the agent starts meanwhile. A full or offline Node, a missing folder
 // or agent program, and what the Node's owner forbids are refused, with nothing stored.
 func (h *Host) CreateSession(ctx context.Context, req fleet.SessionRequest) (fleet.Session, error) {
+	return h.createSession(ctx, idFor(ctx, "session", req.IdempotencyKey), req, func(*session) {})
+}
+
+// createSession is CreateSession for a given id. prepare adds to the commit that creates it, ahead of the first prompt.
+func (h *Host) createSession(ctx context.Context, id string, req fleet.SessionRequest, prepare func(*session)) (fleet.Session, error) {
 	name, err := optionalName("session", req.Name)
 	if err != nil {
 		return fleet.Session{}, err
@@ -27,7 +32,7 @@ func (h *Host) CreateSession(ctx context.Context, req fleet.SessionRequest) (fle
 		first.ID = fleet.NewID()
 	}
 	defer func() { h.stash.drop(first.Stash) }()
-	s, err := h.reserve(ctx, idFor(ctx, "session", req.IdempotencyKey))
+	s, err := h.reserve(ctx, id)
 	if err != nil {
 		return fleet.Session{}, err
 	}
@@ -39,6 +44,7 @@ func (h *Host) CreateSession(ctx context.Context, req fleet.SessionRequest) (fle
 		s.ID, s.Name, s.State, s.Order = s.id, name, fleet.StateQueued, h.nextOrder()
 		s.CreatedAt, s.ActiveAt = h.now(), h.now()
 		s.audit(h.act(ctx), "session.started", s.describeLaunch("Started", n))
+		prepare(s)
 		if first.ID != "" {
 			s.addPrompt(first, h.act(ctx))
 		}

@@ -37,6 +37,9 @@ type Prompt struct {
 	Text    string            `json:"text"`
 	Options map[string]string `json:"options,omitempty"` // picker values to set first
 	Files   []File            `json:"files,omitempty"`
+
+	// Background goes to the agent ahead of the text, and is no part of the transcript.
+	Background string `json:"background,omitempty"`
 }
 
 // Form is how a file goes to the agent.

@@ -49,7 +49,9 @@ type Report struct {
 	Picked     int64           `json:"picked,omitempty"` // the agent has answered the pick that was this command
 	Awaits     *string         `json:"awaits,omitempty"` // the turn whose [Upload] the keeper waits for; empty once it has it
 	Title      string          `json:"title,omitempty"`
-	Usage      *fleet.Usage    `json:"usage,omitempty"`  // context and cost; tokens come with each turn
+	Usage      *fleet.Usage    `json:"usage,omitempty"` // context and cost; tokens come with each turn
+	Account    *[]fleet.Meter  `json:"account,omitempty"`
+	Seeded     bool            `json:"seeded,omitempty"` // the agent has acted on a prompt that had a Background
 	HeldUp     *string         `json:"heldUp,omitempty"` // why the agent must wait; empty once it need not
 	Exit       *Exit           `json:"exit,omitempty"`   // the keeper's last word
 }

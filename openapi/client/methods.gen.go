@@ -455,6 +455,18 @@ func (c *Client) Cancel(ctx context.Context, id string, req fleet.CancelRequest)
 	})
 }
 
+// Compact asks the Host to continue a session's work in a fresh one that starts from a summary.
+//
+//	POST /api/sessions/{id}/compact
+func (c *Client) Compact(ctx context.Context, id string, req fleet.CompactRequest) (fleet.Session, error) {
+	return fetch[fleet.Session](ctx, c, request{
+		method: "POST",
+		path:   "/api/sessions/{id}/compact",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
 // Controls asks the Host to read the slash commands and pickers that the agent offers.
 //
 //	GET /api/sessions/{id}/controls
@@ -560,6 +572,29 @@ func (c *Client) Stop(ctx context.Context, id string) (fleet.Session, error) {
 	})
 }
 
+// Summarize asks the Host to have a session's agent write its summary, in a turn.
+//
+//	POST /api/sessions/{id}/summarize
+func (c *Client) Summarize(ctx context.Context, id string, req fleet.SummarizeRequest) (fleet.Turn, error) {
+	return fetch[fleet.Turn](ctx, c, request{
+		method: "POST",
+		path:   "/api/sessions/{id}/summarize",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
+// Summary asks the Host to summarise a session, with no model call.
+//
+//	GET /api/sessions/{id}/summary
+func (c *Client) Summary(ctx context.Context, id string) (fleet.Summary, error) {
+	return fetch[fleet.Summary](ctx, c, request{
+		method: "GET",
+		path:   "/api/sessions/{id}/summary",
+		ids:    map[string]string{"id": id},
+	})
+}
+
 // Transcript asks the Host to read the newest entries, oldest first, paging backwards.
 //
 //	GET /api/sessions/{id}/transcript
@@ -625,6 +660,18 @@ func (c *Client) SendNow(ctx context.Context, id string, turnID string) (fleet.T
 		method: "POST",
 		path:   "/api/sessions/{id}/turns/{turnId}/send-now",
 		ids:    map[string]string{"id": id, "turnId": turnID},
+	})
+}
+
+// Usage asks the Host to read what a session has used of its context, tokens, money and account.
+//
+//	GET /api/sessions/{id}/usage
+func (c *Client) Usage(ctx context.Context, id string, page fleet.PageRequest) (fleet.UsageReport, error) {
+	return fetch[fleet.UsageReport](ctx, c, request{
+		method: "GET",
+		path:   "/api/sessions/{id}/usage",
+		ids:    map[string]string{"id": id},
+		query:  map[string]any{"cursor": page.Cursor, "limit": page.Limit},
 	})
 }
 

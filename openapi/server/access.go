@@ -65,6 +65,10 @@ func access() map[string][]fleet.Scope {
 		"GET /api/sessions/{id}/controls":   read,
 		"POST /api/sessions/{id}/controls":  run,
 		"POST /api/sessions/{id}/move":      run,
+		"GET /api/sessions/{id}/usage":      read,
+		"GET /api/sessions/{id}/summary":    read,
+		"POST /api/sessions/{id}/summarize": run,
+		"POST /api/sessions/{id}/compact":   run,
 		"GET /api/tails":                    read,
 		"GET /api/activity":                 read,
 

@@ -119,6 +119,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 	c.call("POST "+session+"/resume", "").want(200)
 	c.WaitState(id, fleet.StateIdle)
 
+	callCompactRoutes(c, id)
 	callQuestionRoutes(c, id)
 	turn("mock: exit 3")
 	c.WaitState(id, fleet.StateFailed)

@@ -29,6 +29,10 @@ type Session struct {
 	Awaits      string     `json:"awaits,omitempty"`   // the turn whose attachments its keeper has asked for
 	AutoResume  bool       `json:"autoResume,omitempty"`
 	Alert       *Alert     `json:"alert,omitempty"`
+
+	Seed     Seed          `json:"seed,omitzero"`
+	Spending Spending      `json:"spending,omitzero"`
+	Account  []fleet.Meter `json:"account,omitempty"`
 }
 
 // Alert is something about a session that a person has yet to see.
@@ -43,6 +47,10 @@ type Turn struct {
 	Shown      bool `json:"shown,omitempty"`      // its prompt is in the transcript
 	Cancelling bool `json:"cancelling,omitempty"` // a cancel was accepted
 	Own        bool `json:"own,omitempty"`        // the agent began it
+
+	EndID  int64         `json:"endId,omitempty"` // the entry that ends it
+	Tokens *fleet.Tokens `json:"tokens,omitempty"`
+	Cost   float64       `json:"cost,omitempty"`
 
 	Files    []wire.File `json:"files,omitempty"`
 	Stash    string      `json:"stash,omitempty"`    // the name of the file, beside the database, that holds their bytes

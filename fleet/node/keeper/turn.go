@@ -74,6 +74,10 @@ func (k *keeper) active() {
 		k.conversing = true
 		k.report(wire.Report{Conversing: true})
 	}
+	if t := k.turn; t != nil && t.Background != "" && t.sent && !t.cancelled { // an agent may answer a cancel and forget the prompt
+		t.Background = ""
+		k.report(wire.Report{Seeded: true})
+	}
 	if k.turn == nil && k.agent != nil {
 		k.turn = &turn{Prompt: wire.Prompt{TurnID: wire.OwnTurnID(k.cfg.Dir.sessionID(), k.seq+1)}, own: true}
 		k.beginTurn(k.turn.TurnID)

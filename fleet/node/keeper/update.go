@@ -48,6 +48,8 @@ func (k *keeper) onUpdate(update acpclient.Update) {
 			k.report(wire.Report{Title: wire.Prefix(u.Text, maxTitle)})
 		case acpclient.Options, acpclient.Commands:
 			k.noteControls()
+		case acpclient.Quota:
+			k.noteQuota(u)
 		case acpclient.Usage:
 			k.noteUsage(u)
 		}

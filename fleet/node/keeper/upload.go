@@ -76,6 +76,9 @@ func (k *keeper) receive(upload wire.Upload, in io.Reader, hangUp func()) {
 // draft encodes a prompt with the bytes of its files, and has a sentence for each that the agent will not get to read.
 func (k *keeper) draft(p wire.Prompt, in io.Reader) (draft acpclient.Draft, unread []string, err error) {
 	var blocks []acp.ContentBlock
+	if p.Background != "" {
+		blocks = append(blocks, acpclient.BackgroundBlock(p.Background))
+	}
 	if p.Text != "" {
 		blocks = append(blocks, acp.TextBlock(p.Text))
 	}

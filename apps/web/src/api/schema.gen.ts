@@ -835,6 +835,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sessions/{id}/compact": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Continue a session's work in a fresh one that starts from a summary */
+        post: operations["compact"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sessions/{id}/controls": {
         parameters: {
             query?: never;
@@ -989,6 +1006,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sessions/{id}/summarize": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Have a session's agent write its summary, in a turn */
+        post: operations["summarize"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/summary": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Summarise a session, with no model call */
+        get: operations["summary"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sessions/{id}/transcript": {
         parameters: {
             query?: never;
@@ -1053,6 +1104,23 @@ export interface paths {
         put?: never;
         /** Cancel the running turn and run a waiting prompt next */
         post: operations["sendNow"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read what a session has used of its context, tokens, money and account */
+        get: operations["usage"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1592,6 +1660,22 @@ export interface components {
             /** @description The code, in any case and spacing, or the link that carries it. */
             code: string;
         };
+        CompactRequest: {
+            /** @description The session's own if absent. */
+            agent?: string;
+            /** @description The session's own if absent, and none if blank. */
+            name?: string;
+            /** @description The session's own if absent. No files move. */
+            placementId?: string;
+            /** @description The first prompt. With none, nothing runs. */
+            prompt?: string;
+            /** @description Stop the old session, once the new one exists. */
+            stop?: boolean;
+            /** @description At most 64 KiB. The session's own summary if absent. */
+            summary?: string;
+            /** @description It is never inherited. The Node's default if absent. */
+            yolo?: boolean;
+        };
         Controls: {
             commands: components["schemas"]["SlashCommand"][];
             /** @description Allow-all is never among them. */
@@ -1660,7 +1744,7 @@ export interface components {
              * @description Of a notice.
              * @enum {string}
              */
-            level?: "diagnostic" | "info" | "error";
+            level?: "diagnostic" | "info" | "summary" | "error";
             /**
              * @description Of a turn.
              * @enum {string}
@@ -1820,6 +1904,26 @@ export interface components {
             items: components["schemas"]["Invitation"][];
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
+        };
+        Meter: {
+            /** Format: double */
+            limit?: number;
+            name: string;
+            /**
+             * Format: double
+             * @description How much of it is used.
+             */
+            percent?: number;
+            /** @description What it is a limit of. */
+            pool?: string;
+            /** Format: date-time */
+            resetsAt?: string;
+            /** @enum {string} */
+            status?: "ok" | "warning" | "exceeded";
+            /** @description That of used and limit, such as a currency. */
+            unit?: string;
+            /** Format: double */
+            used?: number;
         };
         MoveRequest: {
             /** @description The id of the sibling that it is to follow. */
@@ -2199,6 +2303,10 @@ export interface components {
              */
             activeAt: string;
             agent: string;
+            /** @description The session whose work it continues, from a summary. */
+            compactedFrom?: string;
+            /** @description The latest session that was made by compacting it. */
+            compactedTo?: string;
             /** Format: date-time */
             createdAt: string;
             /** @description Why it failed. */
@@ -2245,6 +2353,8 @@ export interface components {
             state: "queued" | "starting" | "running" | "cancelling" | "idle" | "stopped" | "failed" | "offline";
             /** @description Stop was accepted, and the Node has not yet confirmed that every process is gone. */
             stopping?: boolean;
+            /** @description Its agent has yet to be given the summary, which goes with the next prompt. */
+            summaryPending?: boolean;
             tags?: components["schemas"]["Tag"][];
             /** @description The agent's title for it, or the start of its first prompt. */
             title?: string;
@@ -2398,6 +2508,24 @@ export interface components {
              */
             type: "subscribed";
         };
+        SummarizeRequest: {
+            /** @description What the summary should take most care over. */
+            focus?: string;
+        };
+        Summary: {
+            /**
+             * @description It is the agent's while the turn that asked for it is the latest, and completed. Otherwise it is drawn from the transcript.
+             * @enum {string}
+             */
+            kind: "transcript" | "agent";
+            sessionId: string;
+            /** @description Markdown. It is empty if nothing has been said. */
+            text: string;
+            /** @description The turn in which the agent wrote it. */
+            turnId?: string;
+            /** @description The turn, queued or running, in which the agent has been asked to write one. */
+            writing?: string;
+        };
         Tag: {
             /** @enum {string} */
             color: "gray" | "red" | "green" | "teal" | "blue" | "violet" | "pink";
@@ -2536,6 +2664,26 @@ export interface components {
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
         };
+        TurnUsage: {
+            /**
+             * Format: double
+             * @description In the session's currency.
+             */
+            cost?: number;
+            /** Format: date-time */
+            endedAt: string;
+            /**
+             * Format: int64
+             * @description The entry that ends it.
+             */
+            entryId: number;
+            /** @enum {string} */
+            outcome: "completed" | "cancelled" | "failed" | "interrupted";
+            /** @description The start of its prompt. */
+            prompt?: string;
+            tokens?: components["schemas"]["Tokens"];
+            turnId: string;
+        };
         UnsubscribeFrame: {
             sessionId: string;
             /**
@@ -2551,15 +2699,51 @@ export interface components {
             type?: string;
         };
         Usage: {
+            /**
+             * Format: date-time
+             * @description When the agent last reported its account's limits.
+             */
+            accountAt?: string;
             /** Format: int64 */
             contextSize?: number;
             /** Format: int64 */
             contextUsed?: number;
-            /** Format: double */
+            /**
+             * Format: double
+             * @description The agent's estimate, added up over every resume.
+             */
             cost?: number;
             currency?: string;
             /** @description The sum over its turns. */
             tokens?: components["schemas"]["Tokens"];
+        };
+        UsageReport: {
+            /** @description The limits of the agent's account, as they stood at accountAt. */
+            account?: components["schemas"]["Meter"][];
+            /**
+             * Format: date-time
+             * @description When the agent last reported its account's limits.
+             */
+            accountAt?: string;
+            /** @description The agent's own slash commands that say more, without the slash. */
+            commands?: string[];
+            /** Format: int64 */
+            contextSize?: number;
+            /** Format: int64 */
+            contextUsed?: number;
+            /**
+             * Format: double
+             * @description The agent's estimate, added up over every resume.
+             */
+            cost?: number;
+            currency?: string;
+            /** @description The cursor of the turns before these. */
+            next?: string;
+            sessionId: string;
+            /** @description The sum over its turns. */
+            tokens?: components["schemas"]["Tokens"];
+            /** @description The turns that have ended, newest first. */
+            turns: components["schemas"]["TurnUsage"][];
         };
         Workspace: {
             /** @description Chats: it and its placements cannot be edited. */
@@ -4691,6 +4875,44 @@ export interface operations {
             };
         };
     };
+    compact: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["CompactRequest"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     controls: {
         parameters: {
             query?: never;
@@ -5051,6 +5273,75 @@ export interface operations {
             };
         };
     };
+    summarize: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SummarizeRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    summary: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Summary"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     transcript: {
         parameters: {
             query?: {
@@ -5252,6 +5543,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Turn"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    usage: {
+        parameters: {
+            query?: {
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description A page may also end early at about 1 MiB. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsageReport"];
                 };
             };
             /** @description A problem */
