@@ -28,6 +28,14 @@ export const approvals = liveList({
   keep: (approval) => approval.status === "pending" && !approval.decision,
 });
 
+/** The questions that can still be answered. */
+export const questions = liveList({
+  resource: "question",
+  idOf,
+  read: () => readAll((query) => api.GET("/api/questions", { params: { query } })),
+  keep: (question) => question.status === "pending" && !question.answer,
+});
+
 export const signals = liveList({
   resource: "signal",
   idOf,
@@ -66,6 +74,7 @@ export const useWorkspaces = () => useQuery(workspaces.query()).data;
 export const usePlacements = () => useQuery(placements.query()).data;
 export const useSessions = () => useQuery(sessions.query()).data;
 export const useApprovals = () => useQuery(approvals.query()).data;
+export const useQuestions = () => useQuery(questions.query()).data;
 export const useSignals = () => useQuery(signals.query()).data;
 
 // These render again only when their own item changes.
@@ -75,6 +84,7 @@ const withId =
     items.find((item) => item.id === id);
 export const useNode = (id: string | undefined) => useQuery({ ...nodes.query(), select: withId(id) }).data;
 export const useWorkspace = (id: string | undefined) => useQuery({ ...workspaces.query(), select: withId(id) }).data;
+export const useQuestion = (id: string | undefined) => useQuery({ ...questions.query(), select: withId(id) }).data;
 export const useSession = (id: string | undefined) => useQuery({ ...sessions.query(), select: withId(id) }).data;
 
 export const byOrder = (a: { order: number }, b: { order: number }) => a.order - b.order;

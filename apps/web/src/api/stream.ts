@@ -19,6 +19,7 @@ interface Resources {
   session: Schema<"Session">;
   turn: Schema<"Turn">;
   approval: Schema<"Approval">;
+  question: Schema<"Question">;
   signal: Schema<"Signal">;
   settings: Schema<"Settings">;
   controls: Schema<"Controls">;

@@ -40,7 +40,7 @@ export async function notify(signal: Signal, go: (path: string) => void) {
   notified.add([key]);
   const path = signal.sessionId ? `sessions/${signal.sessionId}` : "inbox";
   const url = new URL(path, baseURL).href;
-  const title = signal.approvalId ? "An agent needs your approval" : "Fleet needs you";
+  const title = signal.approvalId ? "An agent needs your approval" : signal.questionId ? "An agent has a question" : "Fleet needs you";
   const options = { body: signal.title, tag: tagPrefix + key, requireInteraction: true, silent: muted.get() || null, data: { url } };
   // Android has only the worker's kind, which also outlives this tab.
   const registration = await worker();

@@ -37,7 +37,7 @@ const settleMs = 500;
 const sliding = createStore(false);
 let slideTimer: ReturnType<typeof setTimeout> | undefined;
 
-function slide() {
+export function slide() {
   sliding.set(true);
   clearTimeout(slideTimer);
   slideTimer = setTimeout(() => sliding.set(false), settleMs);

@@ -2,7 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
 import { Inbox } from "lucide-react";
 import { type RefObject, useEffect, useRef } from "react";
-import { approvals, signals } from "@/api/resources";
+import { approvals, questions, signals } from "@/api/resources";
 import { NotifyButton } from "@/features/alerts/NotifyButton";
 import { useSteady } from "@/lib/steady";
 import { buttonClass } from "@/ui/Button";
@@ -36,6 +36,7 @@ function useStepKeys(list: RefObject<HTMLElement | null>) {
 export function InboxScreen() {
   const open = useQuery(signals.query());
   const pending = useQuery(approvals.query());
+  const asked = useQuery(questions.query());
   const scroller = useRef<HTMLDivElement>(null);
   useSteady(scroller);
   useStepKeys(scroller);
@@ -45,10 +46,14 @@ export function InboxScreen() {
         <NotifyButton />
       </PageHeader>
       <div ref={scroller} className="flex min-h-0 flex-1 flex-col overflow-y-auto">
-        {!open.isSuccess || !pending.isSuccess ? (
-          <Unread what="The Inbox" queries={[open, pending]} />
+        {!open.isSuccess || !pending.isSuccess || !asked.isSuccess ? (
+          <Unread what="The Inbox" queries={[open, pending, asked]} />
         ) : open.data.length === 0 ? (
-          <Empty icon={Inbox} title="Nothing needs you" text="Approvals, failed sessions and trouble with a Node will wait for you here.">
+          <Empty
+            icon={Inbox}
+            title="Nothing needs you"
+            text="Approvals, questions, failed sessions and trouble with a Node will wait for you here."
+          >
             <Link to="/sessions" className={buttonClass()}>
               Watch the sessions
             </Link>

@@ -1,13 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
 import { useCan } from "@/api/auth";
 import { api, byId, call } from "@/api/client";
-import type { Signal } from "@/api/types";
+import { blocks, type Signal } from "@/api/types";
 import { sentence } from "@/lib/format";
 import { Button } from "@/ui/Button";
 
-/** Approvals first, since each blocks an agent; then oldest first, so that a new signal moves none of its kind. */
+/** Approvals and questions first, since each blocks an agent; then oldest first, so that a new signal moves none of its kind. */
 export const byUrgency = (a: Signal, b: Signal) =>
-  Number(!a.approvalId) - Number(!b.approvalId) || Date.parse(a.createdAt) - Date.parse(b.createdAt) || a.id.localeCompare(b.id);
+  Number(blocks(b)) - Number(blocks(a)) || Date.parse(a.createdAt) - Date.parse(b.createdAt) || a.id.localeCompare(b.id);
 
 /** A signal's title, for a place that already names its session. */
 export const gistOf = (signal: Signal) => sentence(signal.title.replace(/^The session "(?:[^"\\]|\\.)*" /, ""));

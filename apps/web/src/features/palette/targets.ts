@@ -79,7 +79,7 @@ export function useOtherTargets(): Target[] {
     ...(admin ? [action("Connect a Node", Server, openConnectNode, "add machine enrol")] : []),
     action(quiet ? "Unmute sounds" : "Mute sounds", quiet ? Volume2 : VolumeX, () => muted.set(!quiet), "alerts tones"),
     action("Keyboard shortcuts", Keyboard, openShortcuts, "help keys", ["?"]),
-    place("Inbox", Inbox, "/inbox", "approvals signals", "I"),
+    place("Inbox", Inbox, "/inbox", "approvals questions signals", "I"),
     place("Sessions", LayoutGrid, "/sessions", "all wall home", "S"),
     ...workspaces.toSorted(byOrder).map(({ id, name }) => {
       const run = () => navigate({ to: "/sessions", search: { workspace: id } });

@@ -4,6 +4,7 @@ import { memo, useState } from "react";
 import type { Entry, Schema } from "@/api/types";
 import { ApprovalCard } from "@/features/approvals/ApprovalCard";
 import { Markdown } from "@/features/markdown/Markdown";
+import { QuestionCard } from "@/features/questions/QuestionCard";
 import { count, sentence } from "@/lib/format";
 import { Button } from "@/ui/Button";
 import { Fold } from "@/ui/Fold";
@@ -91,6 +92,7 @@ function Content({ entry, text }: { entry: Entry; text: string }) {
   if (tool) return <ToolRow id={id} tool={tool} output={text} />;
   if (plan) return <Plan items={plan} />;
   if (approval) return <ApprovalCard approval={approval} />;
+  if (entry.question) return <QuestionCard question={entry.question} />;
   if (kind === "thought") {
     return (
       <Fold id={id} icon={<Brain />} summary="Thought">

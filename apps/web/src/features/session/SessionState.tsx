@@ -4,7 +4,7 @@ import { CirclePause, CircleStop, CircleX, CloudOff, Hourglass, type LucideIcon 
 import { useCan } from "@/api/auth";
 import { api, byId, call } from "@/api/client";
 import { useNode } from "@/api/resources";
-import { isEnded, type Session } from "@/api/types";
+import { isEnded, isWaiting, type Session } from "@/api/types";
 import { formatDuration, sentence } from "@/lib/format";
 import { Prose } from "@/ui/Notice";
 import { useClock } from "@/ui/Time";
@@ -51,7 +51,7 @@ function stateOf(
 
 /** How long a busy session has been quiet, if that is worth saying. */
 function useQuiet(session: Session, feed: Feed): string {
-  const busy = session.state !== "idle" && session.state !== "offline" && !isEnded(session) && session.pendingApprovals === 0;
+  const busy = session.state !== "idle" && session.state !== "offline" && !isEnded(session) && !isWaiting(session);
   const seemsQuiet = useClock((now) => busy && now - Math.max(Date.parse(session.activeAt), feed.window.heardAt) >= quietAfterMs);
   // The stream does not say when only `activeAt` has changed, so the list may have missed what came before this screen opened.
   const { data: read } = useQuery({

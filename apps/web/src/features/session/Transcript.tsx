@@ -3,7 +3,7 @@ import { ArrowDown, CloudOff, Hand, MessageSquare } from "lucide-react";
 import { memo, useMemo, useState } from "react";
 import { Virtualizer } from "virtua";
 import { useCan } from "@/api/auth";
-import { useApprovals, useSession } from "@/api/resources";
+import { useApprovals, useQuestions, useSession } from "@/api/resources";
 import { isEnded } from "@/api/types";
 import { count } from "@/lib/format";
 import { useStore } from "@/lib/store";
@@ -38,15 +38,16 @@ function Unstarted({ sessionId }: { sessionId: string }) {
   );
 }
 
-/** Leads to an approval that waits out of sight. */
-function WaitingApproval({ feed }: { feed: Feed }) {
+/** Leads to an approval or a question that waits out of sight. */
+function Waiting({ feed }: { feed: Feed }) {
   const { first, last } = useStore(feed.inSight);
-  const [next, ...others] = (useApprovals() ?? [])
+  const [next, ...others] = [...(useApprovals() ?? []), ...(useQuestions() ?? [])]
     .filter(({ sessionId, entryId }) => sessionId === feed.sessionId && first < Infinity && (entryId < first || entryId > last))
     .sort((a, b) => a.entryId - b.entryId);
+  const [noun = "", another] = new Set([next, ...others].map((item) => (item && "fields" in item ? "question" : "approval")));
   return next ? (
     <Button tone="attention" icon={Hand} className="shadow-float" onClick={() => feed.show(next.entryId)}>
-      Go to {others.length > 0 ? count(others.length + 1, "approval") : "the approval"}
+      Go to {others.length > 0 ? count(others.length + 1, another ? "request" : noun) : `the ${noun}`}
     </Button>
   ) : null;
 }
@@ -110,7 +111,7 @@ function List({ feed, view }: { feed: Feed; view: View }) {
       </div>
       <PromptRail feed={feed} />
       <div className="pointer-events-none absolute inset-x-3 bottom-3 flex flex-wrap justify-center gap-2 *:pointer-events-auto">
-        <WaitingApproval feed={feed} />
+        <Waiting feed={feed} />
         {!following && (
           <Button icon={ArrowDown} className="shadow-float" onClick={jumpToLatest}>
             Jump to latest

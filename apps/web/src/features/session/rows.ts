@@ -8,7 +8,7 @@ export interface Row {
   text: string;
 }
 
-const kinds = new Set(["prompt", "message", "thought", "tool", "plan", "approval", "turn", "notice"]);
+const kinds = new Set(["prompt", "message", "thought", "tool", "plan", "approval", "question", "turn", "notice"]);
 
 /** For each entry that continues a message, the piece that came before it and what the two became. */
 const seams = new WeakMap<Entry, { before: Piece; pieces: [Piece, Piece?] }>();

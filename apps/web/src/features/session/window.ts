@@ -49,8 +49,8 @@ export function indexFrom(items: readonly { id: number }[], id: number): number 
 
 const weights = new WeakMap<object, number>();
 
-function weightOf({ text = "", tool, approval, plan }: Entry): number {
-  const rest = tool ?? approval ?? plan;
+function weightOf({ text = "", tool, approval, question, plan }: Entry): number {
+  const rest = tool ?? approval ?? question ?? plan;
   if (rest && !weights.has(rest)) weights.set(rest, JSON.stringify(rest).length);
   return text.length + ((rest && weights.get(rest)) ?? 0);
 }

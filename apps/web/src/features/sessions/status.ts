@@ -10,7 +10,7 @@ import {
   LoaderCircle,
   type LucideIcon,
 } from "lucide-react";
-import type { Session } from "@/api/types";
+import { isWaiting, type Session } from "@/api/types";
 
 export interface Status {
   label: string;
@@ -29,7 +29,7 @@ export function statusOf(session: Session): Status {
   if (session.state === "failed") return status("ended", "Failed", CircleX, "text-danger");
   if (session.state === "stopped") return status("ended", "Stopped", CircleStop);
   if (session.stopping) return working("Stopping");
-  if (session.pendingApprovals > 0) return status("needs-me", "Needs you", Hand, "text-attention");
+  if (isWaiting(session)) return status("needs-me", "Needs you", Hand, "text-attention");
   if (session.heldUp) return status("working", "Held up", CirclePause, "text-danger");
   if (session.state === "running") return working("Working");
   if (session.state === "cancelling") return working("Cancelling");

@@ -1,10 +1,11 @@
 import { Link } from "@tanstack/react-router";
 import { clsx } from "clsx";
 import { memo, useEffect, useRef, useState, useSyncExternalStore } from "react";
-import { useNode } from "@/api/resources";
-import { type Approval, type Session, type Signal, sessionLabel } from "@/api/types";
+import { useNode, useQuestion } from "@/api/resources";
+import { type Approval, blocks, type Session, type Signal, sessionLabel } from "@/api/types";
 import { ApprovalCard } from "@/features/approvals/ApprovalCard";
 import { DismissButton, gistOf } from "@/features/inbox/signals";
+import { QuestionCard } from "@/features/questions/QuestionCard";
 import { SessionMenu } from "@/features/sessions/SessionMenu";
 import { SessionBadges, SessionStatus } from "@/features/sessions/SessionStatus";
 import { statusOf } from "@/features/sessions/status";
@@ -75,7 +76,9 @@ function Badges({ session }: { session: Session }) {
 
 function Details({ session, tail, workspace, signal, approval, more }: Live & Omit<Props, "feed">) {
   const node = useNode(session.nodeId);
-  const trouble = signal && !signal.approvalId ? (session.error ? sentence(session.error) : gistOf(signal)) : undefined;
+  const question = useQuestion(signal?.questionId);
+  const asked = approval ?? question;
+  const trouble = signal && !blocks(signal) ? (session.error ? sentence(session.error) : gistOf(signal)) : undefined;
   const where = [workspace, node?.name, session.agent].filter(Boolean).join(" · ");
   return (
     <>
@@ -86,10 +89,10 @@ function Details({ session, tail, workspace, signal, approval, more }: Live & Om
         <SessionStatus session={session} />
         <Badges session={session} />
       </div>
-      {!approval && <Progress session={session} tail={tail} brief={signal !== undefined} />}
-      {approval && (
-        <div key={approval.id} {...steady} className={clsx(steady.className, "z-2 -mx-3 *:rounded-none *:border-x-0 *:px-3")}>
-          <ApprovalCard approval={approval} compact />
+      {!asked && <Progress session={session} tail={tail} brief={signal !== undefined} />}
+      {asked && (
+        <div key={asked.id} {...steady} className={clsx(steady.className, "z-2 -mx-3 *:rounded-none *:border-x-0 *:px-3")}>
+          {approval ? <ApprovalCard approval={approval} compact /> : question && <QuestionCard question={question} compact />}
         </div>
       )}
       {signal && trouble && (

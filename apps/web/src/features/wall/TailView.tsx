@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { Check, ChevronRight, CircleSlash, Ellipsis, ListChecks, type LucideIcon, Play, X } from "lucide-react";
+import { Check, ChevronRight, CircleSlash, Ellipsis, ListChecks, type LucideIcon, MessageCircleQuestion, Play, X } from "lucide-react";
 import { memo } from "react";
 import type { Entry, Schema } from "@/api/types";
 import { sentence } from "@/lib/format";
@@ -28,6 +28,7 @@ const Line = memo(function Line({ entry: { kind, text = "", tool, outcome, error
     return <Row icon={icon} label={label} className={clsx("font-mono text-xs leading-5", color)} text={tool.title} />;
   }
   if (kind === "prompt") return <Row icon={ChevronRight} label="Prompt" className="font-medium text-ink" text={text} />;
+  if (kind === "question") return <Row icon={MessageCircleQuestion} label="Question" className="text-ink-faint" text={text} />;
   if (kind === "thought") return <p className="truncate text-ink-faint italic">{plainText(text).split("\n").at(-1)}</p>;
   if (kind === "message") return <p className="wrap-anywhere whitespace-pre-line">{plainText(text)}</p>;
   const failed = kind === "notice" || outcome === "failed";

@@ -1,10 +1,23 @@
 import { useQuery } from "@tanstack/react-query";
 import { Link } from "@tanstack/react-router";
-import { Check, Circle, CircleCheck, CircleSlash, CircleStop, CircleX, Clock, Hand, type LucideIcon, Play, X } from "lucide-react";
+import {
+  Check,
+  Circle,
+  CircleCheck,
+  CircleSlash,
+  CircleStop,
+  CircleX,
+  Clock,
+  Hand,
+  type LucideIcon,
+  MessageCircleQuestion,
+  Play,
+  X,
+} from "lucide-react";
 import { memo, useDeferredValue } from "react";
 import { api, call } from "@/api/client";
 import { liveList } from "@/api/live";
-import { hasOlderSessions, useApprovals, useSessions } from "@/api/resources";
+import { hasOlderSessions, useApprovals, useQuestions, useSessions } from "@/api/resources";
 import { type Schema, sessionLabel } from "@/api/types";
 import { formatDateTime, formatDuration } from "@/lib/format";
 import { Dialog } from "@/ui/Dialog";
@@ -38,6 +51,11 @@ const wordings: Record<string, [string, LucideIcon, string?]> = {
   "approval_decided allowed": ["Allowed", Check],
   "approval_decided denied": ["Denied", X],
   "approval_decided expired": ["Not answered in time", Clock],
+  question_asked: ["Asked", MessageCircleQuestion],
+  "question_settled answered": ["Answered", Check],
+  "question_settled declined": ["Declined", X],
+  "question_settled cancelled": ["Question cancelled", CircleSlash],
+  "question_settled expired": ["Not answered in time", Clock],
 };
 
 const wordingOf = ({ kind, result }: Activity) => wordings[result ? `${kind} ${result}` : kind];
@@ -82,7 +100,9 @@ const none: Activity[] = [];
 function Lines({ workspaceId }: { workspaceId?: string }) {
   const read = useQuery(activity.query(workspaceId));
   const names = new Map(useSessions()?.map((session) => [session.id, sessionLabel(session)]));
-  const pending = new Set(useApprovals()?.map(({ sessionId, entryId }) => `${sessionId} ${entryId}`));
+  const pending = new Set(
+    [...(useApprovals() ?? []), ...(useQuestions() ?? [])].map(({ sessionId, entryId }) => `${sessionId} ${entryId}`),
+  );
   // Deferred, so that React draws sixty lines in slices.
   const items = useDeferredValue(read.data ?? none, none);
   if (!read.isSuccess) return <Unread what="The activity" queries={[read]} />;

@@ -3,7 +3,7 @@ import { Link, useSearch } from "@tanstack/react-router";
 import { History, LayoutGrid, ListFilter, Plus, Search } from "lucide-react";
 import { lazy, Suspense, useMemo, useState } from "react";
 import { useCan } from "@/api/auth";
-import { approvals, nodes, placements, sessions, signals, workspaces } from "@/api/resources";
+import { approvals, nodes, placements, questions, sessions, signals, workspaces } from "@/api/resources";
 import { Recover } from "@/app/Recover";
 import { MuteButton } from "@/features/alerts/MuteButton";
 import { byUrgency } from "@/features/inbox/signals";
@@ -38,7 +38,15 @@ export function WallScreen() {
   const [filtering, setFiltering] = useState(narrowed);
 
   const reads = useQueries({
-    queries: [sessions.query(), signals.query(), approvals.query(), workspaces.query(), placements.query(), nodes.query()],
+    queries: [
+      sessions.query(),
+      signals.query(),
+      approvals.query(),
+      workspaces.query(),
+      placements.query(),
+      nodes.query(),
+      questions.query(),
+    ],
   });
   const [
     { data: all = [] },

@@ -1,4 +1,4 @@
-import { type FleetNode, type Placement, type Session, type Signal, sessionLabel, type Workspace } from "@/api/types";
+import { blocks, type FleetNode, type Placement, type Session, type Signal, sessionLabel, type Workspace } from "@/api/types";
 import type { WallSearch } from "@/app/router";
 import { plain } from "@/features/palette/rank";
 import { type Status, statusOf } from "@/features/sessions/status";
@@ -19,7 +19,7 @@ export type Needs = Map<string | undefined, Signal[]>;
 export function kindOf(session: Session, needs: Needs): Kind {
   if (needs.has(session.id)) return "needs-me";
   const { kind } = statusOf(session);
-  return kind === "needs-me" ? "working" : kind; // its approval is answered, and the answer is on its way
+  return kind === "needs-me" ? "working" : kind; // its approval or question is answered, and the answer is on its way
 }
 
 export const sameTag = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
@@ -55,7 +55,7 @@ export function byWorkspace(sessions: Session[], { workspaces, placements }: Cat
 /** A session's place at the front of the wall. */
 export interface Slot {
   id: string;
-  /** It has had an approval here. */
+  /** It has had an approval or a question here. */
   asked: boolean;
   /** When it stopped needing a person. */
   settledAt?: number;
@@ -63,7 +63,7 @@ export interface Slot {
 
 /** Gives each session that needs a person a slot, and moves no slot that has had an approval. Returns `slots` if nothing changes. */
 export function seat(slots: Slot[], needs: Needs, now: number): Slot[] {
-  const asks = (id: string) => needs.get(id)?.[0]?.approvalId !== undefined;
+  const asks = (id: string) => blocks(needs.get(id)?.[0]);
   const seated = new Set(slots.map(({ id }) => id));
   const next = slots.map((slot) => {
     const asked = slot.asked || asks(slot.id);

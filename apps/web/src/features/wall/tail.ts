@@ -23,12 +23,13 @@ function endOf(text: string): string {
 }
 
 /** What a card shows of an entry, if anything. */
-function slim({ id, seq, at, kind, text = "", tool, level, outcome, error, continues, attachments }: Entry): Entry | undefined {
+function slim({ id, seq, at, kind, text = "", tool, level, outcome, error, continues, attachments, question }: Entry): Entry | undefined {
   const entry = { id, seq, at, kind };
   if (kind === "message" || kind === "thought") return { ...entry, continues, text: endOf(text) };
   if (kind === "prompt" && !continues) return { ...entry, text: (text || (attachments?.[0]?.name ?? "")).slice(0, 200) };
   if (kind === "notice" && level === "error") return { ...entry, text: text.slice(0, 200) };
   if (kind === "turn" && outcome !== "completed") return { ...entry, outcome, error: error?.slice(0, 200) };
+  if (question) return { ...entry, text: question.message.slice(0, 200) };
   if (tool) return { ...entry, tool: { kind: tool.kind, status: tool.status, title: tool.title.slice(0, 200) } };
 }
 
