@@ -46,11 +46,15 @@ func (a *app) readPrompt(ctx context.Context, words []string) (string, error) {
 // readStdin reads standard input to its end.
 func (a *app) readStdin(ctx context.Context, limit int) (string, error) {
 	a.stdinSpent = true
+	return readAll(ctx, a.Stdin, "standard input", limit)
+}
+
+func readAll(ctx context.Context, in io.Reader, name string, limit int) (string, error) {
 	var data []byte
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		data, err = io.ReadAll(io.LimitReader(a.Stdin, int64(limit)+1))
+		data, err = io.ReadAll(io.LimitReader(in, int64(limit)+1))
 		done <- err
 	}()
 	select {
@@ -58,11 +62,11 @@ func (a *app) readStdin(ctx context.Context, limit int) (string, error) {
 		return "", ctx.Err()
 	case err := <-done:
 		if err != nil {
-			return "", usagef("cannot read standard input: %v", err)
+			return "", usagef("cannot read %s: %v", name, err)
 		}
 	}
 	if len(data) > limit {
-		return "", usagef("standard input has more than the limit of %d KiB", limit>>10)
+		return "", usagef("%s has more than the limit of %d KiB", name, limit>>10)
 	}
 	return string(data), nil
 }

@@ -76,14 +76,15 @@ func (a *app) sessions(ctx context.Context, f fleet.SessionFilter) ([]fleet.Sess
 	})
 }
 
-// matchSessions returns the sessions that a reference could mean. Among those of one name, the live ones count.
+// matchSessions returns the sessions that a reference could mean. Among those of one name, the live ones count, and of those any that continues the others.
 func (a *app) matchSessions(ctx context.Context, ref string) ([]fleet.Session, error) {
 	if ref = strings.TrimSpace(ref); ref == "" {
 		return nil, nil
 	}
 	found, err := a.sessions(ctx, fleet.SessionFilter{Match: ref})
 	found = matching(ref, found, describeSession)
-	return prefer(found, func(s fleet.Session) bool { return strings.EqualFold(s.Name, ref) && !s.State.Ended() }), err
+	found = prefer(found, func(s fleet.Session) bool { return strings.EqualFold(s.Name, ref) && !s.State.Ended() })
+	return prefer(found, func(s fleet.Session) bool { return strings.EqualFold(s.Name, ref) && s.CompactedTo == "" }), err
 }
 
 func (a *app) session(ctx context.Context, ref string) (fleet.Session, error) {

@@ -22,7 +22,7 @@ func (a *app) sendCommand() *cobra.Command {
 			return err
 		}
 		if wait {
-			return a.sendAndWait(ctx, session, prompt, verbose)
+			return a.sendAndWait(ctx, session, verbose, func(ctx context.Context) (fleet.Turn, error) { return a.send(ctx, session.ID, prompt) })
 		}
 		sent, err := a.send(ctx, session.ID, prompt)
 		if err == nil {
@@ -47,7 +47,7 @@ func (a *app) send(ctx context.Context, sessionID, prompt string) (fleet.Turn, e
 	return persist(ctx, func(ctx context.Context) (fleet.Turn, error) { return a.host.Prompt(ctx, sessionID, request) })
 }
 
-func (a *app) sendAndWait(ctx context.Context, session fleet.Session, prompt string, verbose bool) error {
+func (a *app) sendAndWait(ctx context.Context, session fleet.Session, verbose bool, send func(context.Context) (fleet.Turn, error)) error {
 	before, err := a.host.Transcript(ctx, session.ID, fleet.PageRequest{Limit: 1})
 	if err != nil {
 		return err
@@ -57,7 +57,7 @@ func (a *app) sendAndWait(ctx context.Context, session fleet.Session, prompt str
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	sent, err := a.send(ctx, session.ID, prompt)
+	sent, err := send(ctx)
 	if err != nil {
 		return err
 	}

@@ -108,6 +108,10 @@ func (p *Printer) prose(at *progress, piece string) {
 	case at.kind == fleet.KindThought:
 	case at.kind == fleet.KindPrompt && p.Prompts:
 		style, margin = term.Bold, "> "
+	case at.level == fleet.LevelSummary:
+		if margin = "| "; !p.Prompts {
+			return
+		}
 	case at.kind == fleet.KindNotice && at.level == fleet.LevelError:
 		style, margin = term.Red, "! "
 	case at.kind == fleet.KindNotice && (at.level != fleet.LevelDiagnostic || p.Verbose):
