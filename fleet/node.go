@@ -36,6 +36,7 @@ type Agent struct {
 	Name      string      `json:"name"`
 	Available bool        `json:"available" doc:"Its program was found when the Node connected, or at its last check."`
 	Problem   string      `json:"problem,omitempty" doc:"Why it is not available, and the fix."`
+	Install   string      `json:"install,omitempty" doc:"The command that installs it, if it is a built-in agent that is simply not on the PATH."`
 	Check     *AgentCheck `json:"check,omitempty" doc:"Its last check, if it has had one."`
 	Checking  bool        `json:"checking,omitempty" doc:"A check is under way."`
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agentfleet/agentfleet/apps/cli/internal/render"
 	"github.com/agentfleet/agentfleet/apps/cli/internal/term"
+	"github.com/agentfleet/agentfleet/apps/internal/checkup"
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/transport"
 )
@@ -42,11 +43,18 @@ func (a *app) listNodes(ctx context.Context, _ []string) error {
 		func(n fleet.Node) [][]term.Cell {
 			var agents, notes []string
 			for _, agent := range n.Agents {
-				if agent.Available {
+				switch {
+				case agent.Available && agent.Check != nil && agent.Check.State != fleet.CheckReady:
+					_, state := checkup.Heading(agent)
+					agents = append(agents, agent.Name+" ("+state+")")
+				case agent.Available:
 					agents = append(agents, agent.Name)
-				} else {
+				case agent.Install == "": // few machines have all the built-in ones
 					problems = append(problems, fmt.Sprintf("%s cannot run %s: %s", n.Name, agent.Name, agent.Problem))
 				}
+			}
+			if len(agents) == 0 {
+				problems = append(problems, fmt.Sprintf("%s has no agent: `%s` says how to install each", n.Name, a.hint("nodes", "doctor", n.Name)))
 			}
 			if c.isLocal(n) {
 				notes = append(notes, "this machine")

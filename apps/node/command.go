@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -14,6 +16,7 @@ import (
 	"github.com/agentfleet/agentfleet/apps/internal/nodeapp"
 	"github.com/agentfleet/agentfleet/apps/internal/settings"
 	"github.com/agentfleet/agentfleet/enroll"
+	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/node"
 )
 
@@ -127,11 +130,7 @@ func (o *options) run(cmd *cobra.Command) (err error) {
 	}
 	defer func() { err = errors.Join(err, n.Close()) }()
 	page.serve(n, log)
-	for _, agent := range n.Status().Agents {
-		if !agent.Available {
-			log.Warn("an agent is not available", "agent", agent.Name, "why", agent.Problem)
-		}
-	}
+	logAgents(log, n.Status().Agents)
 
 	// The link outlives ctx, so that the Host hears of the sessions that Ctrl-C ends.
 	linked := context.WithoutCancel(ctx)
@@ -145,5 +144,22 @@ func (o *options) run(cmd *cobra.Command) (err error) {
 		return err
 	case <-ctx.Done():
 		return nodeapp.Leave(ctx, n, log)
+	}
+}
+
+// logAgents warns of the agents that should be there. Few machines have all the built-in ones.
+func logAgents(log *slog.Logger, agents []fleet.Agent) {
+	var found []string
+	for _, agent := range agents {
+		if agent.Available {
+			found = append(found, agent.Name)
+		} else if agent.Install == "" {
+			log.Warn("an agent is not available", "agent", agent.Name, "why", agent.Problem)
+		}
+	}
+	if len(found) == 0 {
+		log.Warn("no agent is installed; `fleet-node doctor` says how to install each")
+	} else {
+		log.Info("found agents", "names", strings.Join(found, ","))
 	}
 }

@@ -21,6 +21,7 @@ const (
 	maxFindings  = 4
 	maxPickers   = 16
 	maxCheckText = 3 << 10
+	maxCheckLine = maxCheckText / 2
 )
 
 // checkRun is the check of one agent, which all who ask while it runs share.
@@ -125,7 +126,8 @@ func (h *Host) check(l *link, req fleet.DoctorRequest, limit time.Duration, run 
 		}
 		n.Agents = slices.Clone(n.Agents) // views of the Node share the old one
 		agent := &n.Agents[i]
-		agent.Available, agent.Problem, agent.Check = reply.Agent.Available, sentence(reply.Agent.Problem), vetCheck(*reply.Agent.Check, h.now())
+		agent.Available, agent.Problem = reply.Agent.Available, sentence(reply.Agent.Problem)
+		agent.Install, agent.Check = vetFix(reply.Agent.Install), vetCheck(*reply.Agent.Check, h.now())
 		if err := h.update(func(tx *hoststore.Tx) { tx.PutNode(n.Node) }); err != nil {
 			h.log.Error("cannot store the check of an agent", "node", n.Name, "err", err)
 		}
@@ -153,7 +155,7 @@ func withChecks(reported, before []fleet.Agent) []fleet.Agent {
 	agents := append([]fleet.Agent{}, reported...)
 	for i := range agents {
 		agent := &agents[i]
-		agent.Check, agent.Checking = nil, false
+		agent.Install, agent.Check, agent.Checking = vetFix(agent.Install), nil, false
 		if j := slices.IndexFunc(before, func(a fleet.Agent) bool { return a.Name == agent.Name && a.Available == agent.Available }); j >= 0 {
 			agent.Check = before[j].Check
 		}
@@ -163,18 +165,13 @@ func withChecks(reported, before []fleet.Agent) []fleet.Agent {
 
 // vetCheck bounds a check and gives it the Host's time. A verdict that is unknown never reads as ready.
 func vetCheck(c fleet.AgentCheck, now time.Time) *fleet.AgentCheck {
-	const maxLine = maxCheckText / 2
-	c.At, c.Path, c.Version = now, oneLine(c.Path, maxLine), oneLine(c.Version, maxWord)
+	c.At, c.Path, c.Version = now, oneLine(c.Path, maxCheckLine), oneLine(c.Version, maxWord)
 	c.State = oneOf(c.State, fleet.CheckBroken, fleet.CheckReady, fleet.CheckSignedOut, fleet.CheckMissing)
 	c.SignedIn = oneOf(c.SignedIn, fleet.SignedInUnknown, fleet.SignedInYes, fleet.SignedInNo)
 	c.Output = sentence(wire.Prefix(c.Output, maxCheckText))
 	c.Findings = slices.Clone(c.Findings[:min(len(c.Findings), maxFindings)])
 	for i, f := range c.Findings {
-		c.Findings[i] = fleet.Finding{Fault: fleet.Fault(oneLine(string(f.Fault), maxWord)), Message: oneLine(f.Message, maxLine)}
-		// People paste a fix into a terminal, so it is shown exactly as it is, or not at all.
-		if len(f.Fix) <= maxLine && !strings.ContainsFunc(f.Fix, func(r rune) bool { return !strconv.IsPrint(r) }) {
-			c.Findings[i].Fix = f.Fix
-		}
+		c.Findings[i] = fleet.Finding{Fault: fleet.Fault(oneLine(string(f.Fault), maxWord)), Message: oneLine(f.Message, maxCheckLine), Fix: vetFix(f.Fix)}
 	}
 	if f := c.Features; f != nil {
 		f.Pickers = slices.Clone(f.Pickers[:min(len(f.Pickers), maxPickers)])
@@ -183,4 +180,12 @@ func vetCheck(c fleet.AgentCheck, now time.Time) *fleet.AgentCheck {
 		}
 	}
 	return &c
+}
+
+// vetFix passes a command whole or not at all, since people paste it into a terminal.
+func vetFix(command string) string {
+	if len(command) > maxCheckLine || strings.ContainsFunc(command, func(r rune) bool { return !strconv.IsPrint(r) }) {
+		return ""
+	}
+	return command
 }

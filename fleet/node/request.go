@@ -3,6 +3,7 @@ package node
 import (
 	"context"
 	"net"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -127,8 +128,12 @@ func (n *Node) agents() []fleet.Agent {
 }
 
 func describeAgent(profile acpclient.Profile) fleet.Agent {
+	agent := fleet.Agent{Name: profile.Name, Available: true}
 	if err := profile.Find(); err != nil {
-		return fleet.Agent{Name: profile.Name, Problem: err.Error()}
+		agent.Available, agent.Problem = false, err.Error()
+		if len(profile.Command) > 0 && filepath.Base(profile.Command[0]) == profile.Command[0] {
+			agent.Install = profile.InstallCommand
+		}
 	}
-	return fleet.Agent{Name: profile.Name, Available: true}
+	return agent
 }

@@ -1438,6 +1438,8 @@ export interface components {
             check?: components["schemas"]["AgentCheck"];
             /** @description A check is under way. */
             checking?: boolean;
+            /** @description The command that installs it, if it is a built-in agent that is simply not on the PATH. */
+            install?: string;
             name: string;
             /** @description Why it is not available, and the fix. */
             problem?: string;
