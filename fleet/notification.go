@@ -142,7 +142,6 @@ type PushRequest struct {
 	P256dh   string        `json:"p256dh" doc:"From the subscription's keys, in base64url."`
 	Auth     string        `json:"auth" doc:"From the subscription's keys, in base64url."`
 	Events   []NotifyEvent `json:"events,omitempty" doc:"Some of signal.opened, turn.ended, turn.failed and node.offline. If absent, as before, or all but turn.ended."`
-	Renew    bool          `json:"renew,omitempty" doc:"Only take the place of an earlier subscription, and answer 404 if there is none."`
 }
 
 // Credential is a sign-in or a token as it stands now, for what acts on its behalf between requests.

@@ -57,6 +57,8 @@ type Delivery struct {
 	Path string `json:"path"`
 	// Deadline is when it is given up.
 	Deadline time.Time `json:"deadline"`
+	// Useless is when a push of it loses its point, if that is known.
+	Useless time.Time `json:"useless,omitzero"`
 	// Key and Occurrence are those of the [Condition] whose start it tells of, if any.
 	Key        string `json:"key,omitempty"`
 	Occurrence string `json:"occurrence,omitempty"`
