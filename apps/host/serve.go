@@ -19,6 +19,7 @@ import (
 	"github.com/agentfleet/agentfleet/fleet/host"
 	"github.com/agentfleet/agentfleet/fleet/local"
 	"github.com/agentfleet/agentfleet/fleet/node"
+	"github.com/agentfleet/agentfleet/fleet/notify"
 	"github.com/agentfleet/agentfleet/openapi/server"
 	"github.com/agentfleet/agentfleet/openapi/site"
 )
@@ -65,7 +66,12 @@ func (o *options) serve(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer a.Close()
-	handler, err := server.New(ctx, server.Config{Host: h, Auth: a, UI: web.Handler(), AllowedHosts: o.allowedHosts, Logger: log})
+	n, err := notify.Open(ctx, h, notify.Config{Credentials: a, Logger: log})
+	if err != nil {
+		return err
+	}
+	defer n.Close()
+	handler, err := server.New(ctx, server.Config{Host: h, Auth: a, Notify: n, UI: web.Handler(), AllowedHosts: o.allowedHosts, Logger: log})
 	if err != nil {
 		return err
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/agentfleet/agentfleet/fleet/auth"
 	"github.com/agentfleet/agentfleet/fleet/host"
 	"github.com/agentfleet/agentfleet/fleet/node"
+	"github.com/agentfleet/agentfleet/fleet/notify"
 	"github.com/agentfleet/agentfleet/openapi/client"
 	"github.com/agentfleet/agentfleet/openapi/server"
 )
@@ -31,15 +32,18 @@ type Options struct {
 	// Auth may change the configuration of signing in, and API that of the handler.
 	Auth func(*auth.Config)
 	API  func(*server.Config)
+	// Notify may change the configuration of notifications.
+	Notify func(*notify.Config)
 	// Node may change the configuration of every Node, later ones included.
 	Node func(*node.Config)
 }
 
 // Fleet is a running fleet. It is shut down when its test ends.
 type Fleet struct {
-	// Host and Auth are replaced when the Host restarts. Nobody has claimed it.
+	// Host, Auth and Notify are replaced when the Host restarts. Nobody has claimed it.
 	Host   *host.Host
 	Auth   *auth.Auth
+	Notify *notify.Notifier
 	Client *client.Client
 	URL    string
 	// Token is named "test", and has every scope.
@@ -114,7 +118,13 @@ func (f *Fleet) startHost() {
 		f.check("create a token", err)
 		f.Token = token.Secret
 	}
-	apiConfig := server.Config{Host: h, Auth: f.Auth, Logger: f.hostConfig.Logger}
+	notifyConfig := notify.Config{Credentials: f.Auth, Now: f.hostConfig.Now, Logger: f.hostConfig.Logger}
+	if f.options.Notify != nil {
+		f.options.Notify(&notifyConfig)
+	}
+	f.Notify, err = notify.Open(ctx, h, notifyConfig)
+	f.check("open the notifications", err)
+	apiConfig := server.Config{Host: h, Auth: f.Auth, Notify: f.Notify, Logger: f.hostConfig.Logger}
 	if f.options.API != nil {
 		f.options.API(&apiConfig)
 	}
@@ -130,6 +140,9 @@ func (f *Fleet) StopHost() {
 	f.listener.CloseClientConnections()
 	if f.Client != nil {
 		f.Client.CloseIdleConnections()
+	}
+	if f.Notify != nil {
+		f.Notify.Close()
 	}
 	if f.Auth != nil {
 		f.Auth.Close()

@@ -332,6 +332,60 @@ func (c *Client) MovePlacement(ctx context.Context, id string, req fleet.RefileR
 	})
 }
 
+// PushDevices asks the Host to list the caller's devices, or everyone's for an administrator.
+//
+//	GET /api/push/devices
+func (c *Client) PushDevices(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.PushDevice], error) {
+	return fetch[fleet.Page[fleet.PushDevice]](ctx, c, request{
+		method: "GET",
+		path:   "/api/push/devices",
+		query:  map[string]any{"cursor": page.Cursor, "limit": page.Limit},
+	})
+}
+
+// SubscribePush asks the Host to send Web Push to the caller's browser.
+//
+//	POST /api/push/devices
+func (c *Client) SubscribePush(ctx context.Context, req fleet.PushRequest) (fleet.PushDevice, error) {
+	return fetch[fleet.PushDevice](ctx, c, request{
+		method: "POST",
+		path:   "/api/push/devices",
+		body:   req,
+	})
+}
+
+// DeletePushDevice asks the Host to stop sending Web Push to a device.
+//
+//	DELETE /api/push/devices/{id}
+func (c *Client) DeletePushDevice(ctx context.Context, id string) error {
+	return c.do(ctx, request{
+		method: "DELETE",
+		path:   "/api/push/devices/{id}",
+		ids:    map[string]string{"id": id},
+	}, nil)
+}
+
+// TestPushDevice asks the Host to push a test to a device, and say what came of it.
+//
+//	POST /api/push/devices/{id}/test
+func (c *Client) TestPushDevice(ctx context.Context, id string) (fleet.Delivery, error) {
+	return fetch[fleet.Delivery](ctx, c, request{
+		method: "POST",
+		path:   "/api/push/devices/{id}/test",
+		ids:    map[string]string{"id": id},
+	})
+}
+
+// PushKey asks the Host to give the key with which a browser subscribes, making it the first time.
+//
+//	POST /api/push/key
+func (c *Client) PushKey(ctx context.Context) (fleet.PushKey, error) {
+	return fetch[fleet.PushKey](ctx, c, request{
+		method: "POST",
+		path:   "/api/push/key",
+	})
+}
+
 // Questions asks the Host to list the questions that wait for an answer, oldest first.
 //
 //	GET /api/questions
@@ -793,6 +847,96 @@ func (c *Client) RevokeToken(ctx context.Context, id string) error {
 		path:   "/api/tokens/{id}",
 		ids:    map[string]string{"id": id},
 	}, nil)
+}
+
+// Webhooks asks the Host to list the webhooks.
+//
+//	GET /api/webhooks
+func (c *Client) Webhooks(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Webhook], error) {
+	return fetch[fleet.Page[fleet.Webhook]](ctx, c, request{
+		method: "GET",
+		path:   "/api/webhooks",
+		query:  map[string]any{"cursor": page.Cursor, "limit": page.Limit},
+	})
+}
+
+// CreateWebhook asks the Host to add a webhook, and show its secret once.
+//
+//	POST /api/webhooks
+func (c *Client) CreateWebhook(ctx context.Context, req fleet.WebhookRequest) (fleet.Webhook, error) {
+	return fetch[fleet.Webhook](ctx, c, request{
+		method: "POST",
+		path:   "/api/webhooks",
+		body:   req,
+	})
+}
+
+// DeleteWebhook asks the Host to remove a webhook and its log.
+//
+//	DELETE /api/webhooks/{id}
+func (c *Client) DeleteWebhook(ctx context.Context, id string) error {
+	return c.do(ctx, request{
+		method: "DELETE",
+		path:   "/api/webhooks/{id}",
+		ids:    map[string]string{"id": id},
+	}, nil)
+}
+
+// ChangeWebhook asks the Host to change, pause or resume a webhook.
+//
+//	PATCH /api/webhooks/{id}
+func (c *Client) ChangeWebhook(ctx context.Context, id string, req fleet.WebhookChange) (fleet.Webhook, error) {
+	return fetch[fleet.Webhook](ctx, c, request{
+		method: "PATCH",
+		path:   "/api/webhooks/{id}",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
+// Deliveries asks the Host to list a webhook's deliveries, newest first.
+//
+//	GET /api/webhooks/{id}/deliveries
+func (c *Client) Deliveries(ctx context.Context, id string, page fleet.PageRequest) (fleet.Page[fleet.Delivery], error) {
+	return fetch[fleet.Page[fleet.Delivery]](ctx, c, request{
+		method: "GET",
+		path:   "/api/webhooks/{id}/deliveries",
+		ids:    map[string]string{"id": id},
+		query:  map[string]any{"cursor": page.Cursor, "limit": page.Limit},
+	})
+}
+
+// Redeliver asks the Host to send a delivery again, under the same id.
+//
+//	POST /api/webhooks/{id}/deliveries/{deliveryId}/redeliver
+func (c *Client) Redeliver(ctx context.Context, id string, deliveryID string) (fleet.Delivery, error) {
+	return fetch[fleet.Delivery](ctx, c, request{
+		method: "POST",
+		path:   "/api/webhooks/{id}/deliveries/{deliveryId}/redeliver",
+		ids:    map[string]string{"id": id, "deliveryId": deliveryID},
+	})
+}
+
+// RotateWebhookSecret asks the Host to give a webhook a new secret, and show it once.
+//
+//	POST /api/webhooks/{id}/rotate-secret
+func (c *Client) RotateWebhookSecret(ctx context.Context, id string) (fleet.Webhook, error) {
+	return fetch[fleet.Webhook](ctx, c, request{
+		method: "POST",
+		path:   "/api/webhooks/{id}/rotate-secret",
+		ids:    map[string]string{"id": id},
+	})
+}
+
+// TestWebhook asks the Host to send a test to a webhook, and say what came of it.
+//
+//	POST /api/webhooks/{id}/test
+func (c *Client) TestWebhook(ctx context.Context, id string) (fleet.Delivery, error) {
+	return fetch[fleet.Delivery](ctx, c, request{
+		method: "POST",
+		path:   "/api/webhooks/{id}/test",
+		ids:    map[string]string{"id": id},
+	})
 }
 
 // Workspaces asks the Host to list the workspaces, by their order.

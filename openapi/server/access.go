@@ -89,6 +89,22 @@ func access() map[string][]fleet.Scope {
 		"GET /api/signals":         read,
 		"DELETE /api/signals/{id}": run,
 
+		"GET /api/webhooks":                     admin,
+		"POST /api/webhooks":                    adminSensitive,
+		"PATCH /api/webhooks/{id}":              admin, // a new URL also needs sensitive
+		"DELETE /api/webhooks/{id}":             admin,
+		"POST /api/webhooks/{id}/rotate-secret": adminSensitive,
+		"POST /api/webhooks/{id}/test":          admin,
+		"GET /api/webhooks/{id}/deliveries":     admin,
+
+		"POST /api/webhooks/{id}/deliveries/{deliveryId}/redeliver": admin,
+
+		"POST /api/push/key":               {fleet.ScopeRead, fleet.ScopeAccount},
+		"POST /api/push/devices":           {fleet.ScopeRead, fleet.ScopeAccount},
+		"GET /api/push/devices":            account,
+		"DELETE /api/push/devices/{id}":    account,
+		"POST /api/push/devices/{id}/test": account,
+
 		"GET /api/auth/status":          anyone,
 		"POST /api/auth/code":           anyone,
 		"POST /api/auth/redeem":         anyone,

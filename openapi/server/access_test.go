@@ -52,6 +52,10 @@ func expected(t *testing.T, pattern string) []fleet.Scope {
 		{`^GET /api/(health|openapi\.json)$|^\w+ /api/auth/`, ""},
 		{`/api/(enrollment-grants|sign-in-methods)|^(PATCH|POST) /api/people`, "admin sensitive"},
 		{`/api/(audit|people|invitations)|^(PUT|PATCH|DELETE) /api/(settings|nodes)`, "admin"},
+		{`^POST /api/webhooks$|/rotate-secret$`, "admin sensitive"},
+		{`/api/webhooks`, "admin"},
+		{`^POST /api/push/(key|devices)$`, "read account"},
+		{`/api/push/`, "account"},
 		{`/api/account/|^(POST|DELETE) /api/passkeys|^POST /api/tokens`, "account sensitive"},
 		{`/api/(passkeys|sign-ins|pairings|tokens)`, "account"},
 		{`/folders$`, "place"}, // it shows more of a machine than its placements do

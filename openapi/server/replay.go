@@ -144,6 +144,9 @@ func withoutSecret(result any) any {
 	case fleet.Token:
 		r.Secret = ""
 		return r
+	case fleet.Webhook:
+		r.Secret = ""
+		return r
 	case fleet.Invitation:
 		r.Code, r.Link = "", ""
 		return r

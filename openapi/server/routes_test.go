@@ -138,6 +138,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 		c.call("DELETE "+path, "").want(204)
 		c.call("GET "+path, "").wantProblem(404, fleet.ErrNotFound, "")
 	}
+	c.useNotifications()
 
 	for _, op := range c.operations() {
 		if op.OperationID == "watch" || op.OperationID == "document" || slices.Contains([]string{"Browser", "Account", "People"}, op.Tags[0]) {

@@ -19,6 +19,7 @@ import (
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/auth"
 	"github.com/agentfleet/agentfleet/fleet/host"
+	"github.com/agentfleet/agentfleet/fleet/notify"
 	"github.com/agentfleet/agentfleet/openapi/site"
 	"github.com/agentfleet/agentfleet/store/replaystore"
 )
@@ -30,6 +31,8 @@ type Config struct {
 	Host *host.Host
 	// Auth says who is calling, and brings the routes for signing in and for people.
 	Auth *auth.Auth
+	// Notify, if set, brings the routes for webhooks and Web Push.
+	Notify *notify.Notifier
 	// Middleware is for a program with a sign-in of its own. It must set [fleet.WithPrincipal], with
 	// the caller's scopes, on what it lets through. Ending a request's context ends its stream.
 	Middleware func(http.Handler) http.Handler
@@ -45,7 +48,8 @@ type Config struct {
 
 type server struct {
 	host    *host.Host
-	auth    *auth.Auth // nil under an embedder's middleware
+	auth    *auth.Auth       // nil under an embedder's middleware
+	notify  *notify.Notifier // may be nil
 	log     *slog.Logger
 	sites   *site.Set
 	access  map[string][]fleet.Scope
@@ -85,7 +89,7 @@ func New(ctx context.Context, cfg Config) (_ http.Handler, err error) {
 
 func newServer(cfg Config) *server {
 	s := &server{
-		host: cfg.Host, auth: cfg.Auth, log: cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
+		host: cfg.Host, auth: cfg.Auth, notify: cfg.Notify, log: cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)),
 		patience: cmp.Or(cfg.patience, streamPatience), strangerPatience: cmp.Or(cfg.patience, strangerBodyTimeout),
 		ui: cfg.UI, access: access(), mux: http.NewServeMux(), uploads: semaphore.NewWeighted(uploadBudget),
 	}
@@ -93,6 +97,9 @@ func newServer(cfg Config) *server {
 	s.addRoutes()
 	if cfg.Middleware == nil {
 		s.addAuthRoutes()
+	}
+	if cfg.Notify != nil || cfg.Host == nil { // with no Host it is only for the document
+		s.addNotifyRoutes()
 	}
 	s.addDocument()
 	s.addStream()
