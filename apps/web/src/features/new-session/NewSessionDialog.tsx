@@ -3,10 +3,11 @@ import { useId, useRef } from "react";
 import { useCan } from "@/api/auth";
 import { MessageBox } from "@/features/composer/MessageBox";
 import { onTouchScreen } from "@/features/composer/TextBox";
+import { Obstacle } from "@/features/nodes/Obstacle";
 import { Button, IconButton } from "@/ui/Button";
 import { Dialog } from "@/ui/Dialog";
 import { Field, Input, Select } from "@/ui/Field";
-import { Notice, Problem } from "@/ui/Notice";
+import { Problem } from "@/ui/Notice";
 import { browse } from "./browse";
 import { AgentField, NodeField, NoNode, YoloSwitch } from "./fields";
 import { place, placeFolder } from "./place";
@@ -119,8 +120,8 @@ const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ b
 
 /** The folder in which the session will work, or why it cannot start there. */
 function Whereabouts({ form, places }: { form: Start; places: boolean }) {
-  const { workspace, node, placement } = form.plan;
-  if (form.obstacle && (placement || !node?.online)) return <Notice failed>{form.obstacle}</Notice>;
+  const { workspace, node, placement, agent } = form.plan;
+  if (form.obstacle && (placement || !node?.online)) return <Obstacle text={form.obstacle} node={node} agent={agent} />;
   if (placement) {
     return (
       <p className="flex gap-1.5 text-ink-faint text-xs">

@@ -3,13 +3,13 @@ import { useCan } from "@/api/auth";
 import { api, byId, call } from "@/api/client";
 import { nodes, usePlacements } from "@/api/resources";
 import type { FleetNode } from "@/api/types";
-import { count, sentence } from "@/lib/format";
+import { count } from "@/lib/format";
 import { Badge } from "@/ui/Badge";
 import { askName, confirmThen } from "@/ui/Dialogs";
 import { Fact, Facts } from "@/ui/Facts";
 import { Menu, MenuItem } from "@/ui/Menu";
-import { Prose } from "@/ui/Notice";
 import { Ago } from "@/ui/Time";
+import { NodeAgents } from "./NodeAgents";
 
 const systems: Record<string, string> = { linux: "Linux", darwin: "macOS", windows: "Windows" };
 
@@ -37,13 +37,11 @@ export function NodeCard({ node }: { node: FleetNode }) {
         </div>
         {admin && <NodeMenu node={node} />}
       </div>
+      <NodeAgents node={node} />
       <div className="px-4 py-3">
         <Facts>
           <Fact name="Sessions">
             <Capacity used={node.liveSessions} of={node.maxSessions} />
-          </Fact>
-          <Fact name="Agents">
-            <Agents node={node} />
           </Fact>
           <Fact name="System">
             {systems[node.os] ?? node.os} {node.arch}, Fleet {node.version}
@@ -77,23 +75,6 @@ function Capacity({ used, of }: { used: number; of: number }) {
         <span className="block h-full rounded-full bg-accent-solid" style={{ width: `${Math.min(100, (100 * used) / of)}%` }} />
       </span>
     </span>
-  );
-}
-
-function Agents({ node }: { node: FleetNode }) {
-  const available = node.agents.filter((agent) => agent.available);
-  return (
-    <div className="space-y-1">
-      <p>{available.map((agent) => agent.name).join(", ") || "None that can run"}</p>
-      {node.agents
-        .filter((agent) => !agent.available)
-        .map(({ name, problem }) => (
-          <p key={name} className="text-ink-soft">
-            <span className="font-medium text-danger">{name} is missing.</span> {problem && <Prose text={sentence(problem)} />} Then restart
-            the Node.
-          </p>
-        ))}
-    </div>
   );
 }
 

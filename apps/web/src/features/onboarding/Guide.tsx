@@ -10,8 +10,9 @@ import { placeFolder } from "@/features/new-session/place";
 import type { Catalog } from "@/features/new-session/plan";
 import { useCatalog } from "@/features/new-session/useCatalog";
 import { useStart } from "@/features/new-session/useStart";
+import { failedCheck, Obstacle } from "@/features/nodes/Obstacle";
 import { Button } from "@/ui/Button";
-import { Empty, Notice, Problem } from "@/ui/Notice";
+import { Empty, Problem } from "@/ui/Notice";
 import { Step } from "./Step";
 
 const suggestions = {
@@ -55,9 +56,9 @@ function Steps({ catalog }: { catalog: Catalog }) {
         <h2 className="font-semibold text-xl tracking-tight">Start your first session</h2>
         <p className="mt-1 text-ink-soft">A session is one agent at work in one folder. Each will appear here, live.</p>
         <ol className="mt-6 md:mt-8">
-          <Step number={1} title="A machine with an agent" done={!obstacle}>
-            {obstacle ? (
-              <Notice failed>{obstacle}</Notice>
+          <Step number={1} title="A machine with an agent" done={!obstacle && !failedCheck(agent)}>
+            {obstacle || failedCheck(agent) ? (
+              <Obstacle text={obstacle} node={node} agent={agent} />
             ) : (
               <p className="wrap-anywhere text-ink-soft">
                 The {node?.builtIn && "built-in "}Node <b className="font-medium text-ink">{node?.name}</b> is online, and its agent{" "}

@@ -5,6 +5,7 @@ import { useCan } from "@/api/auth";
 import { api, byId, call } from "@/api/client";
 import { useNode } from "@/api/resources";
 import { isEnded, isWaiting, type Session } from "@/api/types";
+import { CheckLink } from "@/features/nodes/CheckLink";
 import { formatDuration, sentence } from "@/lib/format";
 import { Prose } from "@/ui/Notice";
 import { useClock } from "@/ui/Time";
@@ -88,6 +89,7 @@ export function SessionState({ session, feed }: { session: Session; feed: Feed }
             className={clsx("min-w-0 flex-1 whitespace-pre-line", text.length > 240 && "max-h-32 overflow-y-auto")}
           >
             <Prose text={text} />
+            {session.state === "failed" && session.error?.startsWith(`start ${session.agent}:`) && <CheckLink nodeId={session.nodeId} />}
           </span>
         </p>
       )}

@@ -3,7 +3,7 @@ import { type Scope, useAuth } from "@/api/auth";
 
 const sections = [
   { id: "general", title: "General", hint: "Defaults, alerts and this Host", icon: SlidersHorizontal, scope: "read" },
-  { id: "nodes", title: "Nodes", hint: "The machines that run agents", icon: Server, scope: "read" },
+  { id: "nodes", title: "Nodes", hint: "The machines, and a check of their agents", icon: Server, scope: "read" },
   { id: "workspaces", title: "Workspaces", hint: "Projects and their folders", icon: Box, scope: "place" },
   { id: "account", title: "Account", hint: "Passkeys, devices and tokens", icon: UserRound, scope: "account" },
   { id: "security", title: "Security", hint: "People, invitations and the audit", icon: ShieldCheck, scope: "admin" },
