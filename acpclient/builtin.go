@@ -113,7 +113,7 @@ func OpenCode(program string, extraArgs ...string) Profile {
 		UpdateCommand:  "opencode upgrade",
 		LoginCommand:   "opencode auth login",
 		TitleInList:    true,
-		Terminal:       Terminal{Resume: "opencode --session "},
+		Terminal:       Terminal{Resume: "opencode --session ", ListsByProject: true},
 
 		Checking: Checking{
 			Subcommand: "acp", FreeModels: "opencode/", DiscardCommand: []string{"session", "delete"},

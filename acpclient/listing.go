@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	acp "github.com/coder/acp-go-sdk"
@@ -32,9 +33,12 @@ type Listed struct {
 }
 
 // Sessions lists the sessions that the agent keeps, in its own order, up to [MaxListed].
-// Some agents list only those of the project that they run in.
-func (c *Connection) Sessions(ctx context.Context) (list []Listed, err error) {
-	err = c.eachListed(ctx, func(l Listed) bool {
+// An agent that lists only one project at a time is also asked about each of dirs.
+func (c *Connection) Sessions(ctx context.Context, dirs ...string) (list []Listed, err error) {
+	if !c.s.profile.Terminal.ListsByProject {
+		dirs = nil
+	}
+	err = c.eachListed(ctx, dirs, func(l Listed) bool {
 		list = append(list, l)
 		return true
 	})
@@ -43,7 +47,7 @@ func (c *Connection) Sessions(ctx context.Context) (list []Listed, err error) {
 
 // Find returns one of [Connection.Sessions], or [ErrNoSession].
 func (c *Connection) Find(ctx context.Context, id string) (found Listed, err error) {
-	err = c.eachListed(ctx, func(l Listed) bool {
+	err = c.eachListed(ctx, nil, func(l Listed) bool {
 		found = l
 		return l.ID != id
 	})
@@ -53,7 +57,7 @@ func (c *Connection) Find(ctx context.Context, id string) (found Listed, err err
 	return found, err
 }
 
-func (c *Connection) eachListed(ctx context.Context, next func(Listed) bool) error {
+func (c *Connection) eachListed(ctx context.Context, dirs []string, next func(Listed) bool) error {
 	if !c.Capabilities.List {
 		return fmt.Errorf("%w: %s cannot list its sessions", ErrUnsupported, c.s.profile.Name)
 	}
@@ -72,8 +76,13 @@ func (c *Connection) eachListed(ctx context.Context, next func(Listed) bool) err
 				return nil
 			}
 		}
-		if request.Cursor = new(field(page, "nextCursor")); *request.Cursor == "" {
-			break
+		switch cursor := field(page, "nextCursor"); {
+		case cursor != "":
+			request.Cursor = &cursor
+		case len(dirs) > 0:
+			request, dirs = acp.ListSessionsRequest{Cwd: &dirs[0]}, dirs[1:]
+		default:
+			return nil
 		}
 	}
 	return nil
@@ -83,16 +92,38 @@ func decodeListed(info gjson.Result) Listed {
 	return Listed{field(info, "sessionId"), shorten(info.Get("title").Str, 1<<10), field(info, "cwd"), info.Get("updatedAt").Time()}
 }
 
+// CanDelete reports whether [Connection.Delete] is offered.
+func (c *Connection) CanDelete() bool {
+	return c.Capabilities.Delete || len(c.s.profile.Checking.DiscardCommand) > 0
+}
+
 // Delete has the agent delete a session for good. One that it no longer has is no error.
 func (c *Connection) Delete(ctx context.Context, id string) error {
-	if !c.Capabilities.Delete {
+	switch {
+	case !c.CanDelete():
 		return fmt.Errorf("%w: %s cannot delete its sessions", ErrUnsupported, c.s.profile.Name)
+	case !c.Capabilities.Delete:
+		return c.discard(ctx, id)
 	}
 	_, err := c.s.rpc.request(ctx, acp.AgentMethodSessionDelete, acp.DeleteSessionRequest{SessionId: acp.SessionId(id)}, nil).wait()
 	if failure, ok := errors.AsType[*acp.RequestError](err); ok && failure.Code == codeNotFound {
 		return nil
 	}
 	return c.s.profile.explain(err)
+}
+
+// discard deletes a session with a command of the agent's.
+func (c *Connection) discard(ctx context.Context, id string) error {
+	switch _, err := c.Find(ctx, id); {
+	case errors.Is(err, ErrNoSession):
+		return nil
+	case err != nil:
+		return err
+	case !plainID(id):
+		return fmt.Errorf("the id %.100q cannot be given to a command", id)
+	}
+	_, err := (&checker{cfg: c.cfg}).subcommand(ctx, append(slices.Clone(c.cfg.Profile.Checking.DiscardCommand), id))
+	return err
 }
 
 // In reports whether the session belongs to a folder, by whatever path that is named.

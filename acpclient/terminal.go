@@ -21,6 +21,8 @@ type Terminal struct {
 	Resume string `json:"resume,omitempty"`
 	// Files says whose layout its files have, if that shows which sessions are open.
 	Files Layout `json:"files,omitempty"`
+	// ListsByProject says that it lists only the sessions of the repository that it is asked about.
+	ListsByProject bool `json:"listsByProject,omitempty"`
 }
 
 // Layout is a way of keeping sessions on disk.
@@ -41,19 +43,13 @@ func plainID(id string) bool {
 // ResumeCommand returns what a person types to continue a session in the agent's own command line: for a POSIX shell,
 // or for PowerShell on Windows. It is empty if there is none, or if the id or the folder could not be pasted safely.
 func (p Profile) ResumeCommand(dir, id string) string {
-	return p.Terminal.command(runtime.GOOS, dir, id)
-}
-
-func (t Terminal) command(system, dir, id string) string {
-	if t.Resume == "" || !plainID(id) || strings.ContainsFunc(dir, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+	if p.Terminal.Resume == "" || !plainID(id) || strings.ContainsFunc(dir, func(r rune) bool { return !unicode.IsGraphic(r) }) {
 		return ""
 	}
-	if system == "windows" { // PowerShell takes the curly quotes for straight ones
-		quote := strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛")
-		return "Set-Location -LiteralPath '" + quote.Replace(dir) + "' -ErrorAction Stop; " + t.Resume + id
+	if runtime.GOOS == "windows" {
+		return proc.Line("Set-Location", "-LiteralPath", dir, "-ErrorAction", "Stop") + "; " + p.Terminal.Resume + id
 	}
-	quote := strings.NewReplacer("'", `'\''`, `\`, `'\\'`) // in fish a backslash escapes even within quotes
-	return "cd '" + quote.Replace(dir) + "' && " + t.Resume + id
+	return proc.Line("cd", dir) + " && " + p.Terminal.Resume + id
 }
 
 // home returns the folder of the agent's own files.

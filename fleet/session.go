@@ -36,6 +36,12 @@ type Session struct {
 	CompactedTo    string `json:"compactedTo,omitempty" doc:"The latest session that was made by compacting it."`
 	SummaryPending bool   `json:"summaryPending,omitempty" doc:"Its agent has yet to be given the summary, which goes with the next prompt."`
 
+	AgentSessionID     string   `json:"agentSessionId,omitempty" doc:"The agent's own id for the conversation, once there is one."`
+	ResumeCommand      string   `json:"resumeCommand,omitempty" doc:"What continues it in the agent's own CLI, on its Node. Stop it in Fleet first."`
+	CanDeleteAgentCopy bool     `json:"canDeleteAgentCopy,omitempty" doc:"Deleting it can also delete the agent's own record."`
+	Following          bool     `json:"following,omitempty" doc:"It is read-only: Fleet only reads what its agent writes in a terminal. Once it has ended, resume or a prompt continues it in Fleet."`
+	Terminal           Terminal `json:"terminal,omitzero" required:"false" doc:"While following, what it is doing there."`
+
 	CreatedAt time.Time `json:"createdAt"`
 	ActiveAt  time.Time `json:"activeAt" doc:"When it last had an event: it has been quiet since."`
 	Rev       int64     `json:"rev"`
@@ -66,6 +72,9 @@ type SessionRequest struct {
 	Attachments []Upload `json:"attachments,omitempty" doc:"Files for the first prompt, which may then be blank."`
 	Name        string   `json:"name,omitempty"`
 	YOLO        *bool    `json:"yolo,omitempty" doc:"Let the agent act without asking. The Node's default if absent, which is off unless its owner changed it."`
+
+	AgentSessionID string `json:"agentSessionId,omitempty" doc:"Adopt this agent session of the placement's folder, with its history. It is YOLO only if the request says so."`
+	Follow         bool   `json:"follow,omitempty" doc:"Only follow that agent session, read-only, while it runs in a terminal."`
 
 	// IdempotencyKey makes a repeat of the request return the first one's session.
 	IdempotencyKey string `json:"-"`

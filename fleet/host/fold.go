@@ -45,6 +45,7 @@ func (s *session) take(event wire.Event, skew time.Duration) error {
 		event.Event = inPlaceOf(event.Event, what, s.host.now())
 	}
 	s.host.hub.event(s.fold(event.Event))
+	s.noteHistory(event.History)
 	s.markDirty(s.HeldUp != "")
 	if e := event.Entry; e != nil && (e.Approval != nil || e.Question != nil || e.Kind == fleet.KindTurn) {
 		s.apply(func() { s.absorb(e) })
@@ -163,6 +164,9 @@ func (s *session) note(report *wire.Report) {
 	s.noteUsage(report)
 	if report.Seeded {
 		s.Seed.Summary, s.SummaryPending = "", false
+	}
+	if report.Terminal != nil {
+		s.noteTerminal(*report.Terminal)
 	}
 	if report.HeldUp != nil {
 		s.HeldUp = *report.HeldUp

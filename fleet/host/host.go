@@ -64,6 +64,7 @@ type Host struct {
 	// move itself, for all that it touches at once, and only then set in memory.
 	filing    sync.Mutex
 	lastOrder atomic.Int64
+	adopting  sync.Map // the agent sessions for which a session is being made
 	// refusals paces the answers to Nodes that are refused. One that may enter never waits for it.
 	refusals *rate.Limiter
 

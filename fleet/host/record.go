@@ -45,7 +45,7 @@ func (r *record) begin(epoch int64) {
 	r.Epoch, r.LastCommand = epoch, wire.EpochBase(epoch)
 	r.Error, r.Exit, r.AutoResume, r.Awaits = "", nil, false, ""
 	r.fire(fleet.OnResume)
-	start := &wire.Start{Agent: r.Agent, Path: r.LocalPath, YOLO: r.YOLO}
+	start := &wire.Start{Agent: r.Agent, Path: r.LocalPath, YOLO: r.YOLO, History: r.History, Follow: r.Following}
 	if r.Prompted { // agents cannot load a session that was never prompted, and there is nothing in it
 		start.AgentSessionID = r.Ready.AgentSessionID
 	}
@@ -127,7 +127,7 @@ func (r *record) sendNow(t *hoststore.Turn, a act) {
 // dispatch hands the next queued prompt to the agent, if the agent is free for it.
 func (r *record) dispatch() {
 	queue := r.turnsIn(fleet.TurnQueued)
-	if len(queue) == 0 || r.QueueHeld || r.Stopping || r.Exit != nil {
+	if len(queue) == 0 || r.QueueHeld || r.Stopping || r.Exit != nil || r.History != nil { // history goes into the transcript first
 		return
 	}
 	if next, free := r.State.Next(fleet.OnTurn); free {

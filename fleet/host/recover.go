@@ -115,7 +115,7 @@ func (h *Host) resumeInterrupted(l *link) {
 				return
 			}
 			if settings.AutoResume {
-				err := s.commitLive(l.ctx, func() {})
+				err := s.relaunch(l.ctx, s.Following, func() {})
 				if err == nil || fleet.CodeOf(err) == fleet.ErrNodeOffline {
 					return
 				}

@@ -138,6 +138,7 @@ func (s *session) view() fleet.Session {
 func (h *Host) viewOf(row hoststore.Session) fleet.Session {
 	view := row.Session
 	view.Resumable = row.State.Ended() && h.refuseResume(row) == nil
+	describeAgentSession(&view, row.Ready, row.Prompted)
 	return view
 }
 

@@ -40,15 +40,21 @@ func (h *Host) createSession(ctx context.Context, id string, req fleet.SessionRe
 	if s.exists {
 		return s.view(), nil
 	}
-	err = s.launch(ctx, req.PlacementID, strings.TrimSpace(req.Agent), req.YOLO, func(n fleet.Node) {
+	create := func(did string, n fleet.Node) {
 		s.ID, s.Name, s.State, s.Order = s.id, name, fleet.StateQueued, h.nextOrder()
 		s.CreatedAt, s.ActiveAt = h.now(), h.now()
-		s.audit(h.act(ctx), "session.started", s.describeLaunch("Started", n))
+		s.audit(h.act(ctx), "session.started", s.describeLaunch(did, n))
 		prepare(s)
 		if first.ID != "" {
 			s.addPrompt(first, h.act(ctx))
 		}
-	})
+	}
+	var other string
+	if req.AgentSessionID == "" && !req.Follow {
+		err = s.launch(ctx, req.PlacementID, wire.Start{Agent: strings.TrimSpace(req.Agent)}, req.YOLO, func(n fleet.Node) { create("Started", n) })
+	} else if other, err = s.takeOver(ctx, req, create); other != "" {
+		return h.takeOverAgain(ctx, other, req.Follow)
+	}
 	if err != nil {
 		return fleet.Session{}, err
 	}
@@ -64,7 +70,7 @@ func (h *Host) Resume(ctx context.Context, id string) (fleet.Session, error) {
 		return fleet.Session{}, err
 	}
 	defer s.close()
-	if !s.State.Ended() && !s.Stopping {
+	if !s.State.Ended() && !s.Stopping && !s.Following {
 		return s.view(), nil
 	}
 	if err := s.commitLive(ctx, func() { s.Alert = nil }); err != nil {
@@ -78,13 +84,21 @@ func (s *session) commitLive(ctx context.Context, edit func()) error {
 	switch {
 	case s.Stopping:
 		return fleet.Errorf(fleet.ErrConflict, "the session is being stopped; try again once it has")
+	case !s.State.Ended() && s.Following:
+		return errFollowing
 	case !s.State.Ended():
 		return s.commit(edit)
 	}
+	return s.relaunch(ctx, false, edit)
+}
+
+// relaunch resumes an ended session, or follows it again.
+func (s *session) relaunch(ctx context.Context, follow bool, edit func()) error {
 	if err := s.host.refuseResume(s.Session); err != nil {
 		return err
 	}
-	return s.launch(ctx, s.PlacementID, s.Agent, new(s.YOLO), func(n fleet.Node) {
+	start := wire.Start{Agent: s.Agent, AgentSessionID: s.Ready.AgentSessionID, Follow: follow}
+	return s.launch(ctx, s.PlacementID, start, new(s.YOLO), func(n fleet.Node) {
 		s.audit(s.host.act(ctx), "session.resumed", s.describeLaunch("Resumed", n))
 		edit()
 	})
@@ -94,6 +108,8 @@ func (r *record) describeLaunch(did string, n fleet.Node) string {
 	mode := "asking first"
 	if r.YOLO {
 		mode = "YOLO"
+	} else if r.Following {
+		mode = "read-only"
 	}
 	return fmt.Sprintf("%s %q (%s) at %q on the Node %q, as", did, r.Agent, mode, r.LocalPath, n.Name)
 }
@@ -116,25 +132,24 @@ func (h *Host) refuseResume(row hoststore.Session) error {
 
 // launch takes a seat on a Node, has the Node check that the agent can start, and commits edit with the start command.
 // A nil yolo is the Node's default.
-func (s *session) launch(ctx context.Context, placementID, agent string, yolo *bool, edit func(fleet.Node)) error {
+func (s *session) launch(ctx context.Context, placementID string, start wire.Start, yolo *bool, edit func(fleet.Node)) error {
 	h := s.host
 	p, n, l, err := h.catalog.takeSeat(s.id, placementID)
 	if err != nil {
 		return err
 	}
-	start := wire.Start{Agent: agent, Path: p.LocalPath, YOLO: *cmp.Or(yolo, &n.YOLO)}
+	start.Path, start.YOLO = p.LocalPath, *cmp.Or(yolo, &n.YOLO)
 	check := wire.Message{CheckStart: &wire.CheckStart{SessionID: s.id, Start: start}}
-	s.launching = true
-	s.mu.Unlock() // a silent Node must not hold up those who only read
-	startable, err := call(ctx, l, check, func(m wire.Message) *wire.Startable { return m.Startable })
-	s.mu.Lock()
-	s.launching = false
-	s.notify()
+	var startable wire.Startable
+	s.unlocked(func() {
+		startable, err = call(ctx, l, check, func(m wire.Message) *wire.Startable { return m.Startable })
+	})
 	if err == nil {
 		s.online = true
 		err = s.commit(func() {
 			s.WorkspaceID, s.PlacementID, s.NodeID, s.LocalPath = p.WorkspaceID, p.ID, p.NodeID, p.LocalPath
 			s.Agent, s.YOLO, s.Holder = oneLine(startable.Agent, maxWord), start.YOLO, l.Peer()
+			s.Following, s.Terminal = start.Follow, fleet.Terminal{}
 			edit(n)
 			launched := fleet.Activity{Kind: fleet.SessionResumed, At: h.now(), Actor: h.act(ctx).by.Name}
 			if s.Epoch == 0 {

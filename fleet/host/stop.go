@@ -20,6 +20,9 @@ func (h *Host) Cancel(ctx context.Context, sessionID string, req fleet.CancelReq
 		return fleet.Session{}, err
 	}
 	defer s.close()
+	if s.Following && !s.State.Ended() {
+		return fleet.Session{}, errFollowing
+	}
 	s.apply(func() {
 		if t := s.turn(req.TurnID); t != nil && t.Status == fleet.TurnQueued {
 			s.withdraw(t, h.act(ctx))

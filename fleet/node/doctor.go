@@ -88,11 +88,19 @@ func (c Config) toCheck(req fleet.DoctorRequest) ([]acpclient.Profile, time.Dura
 	return nil, 0, fleet.NoSuchAgent(req.Agent, names)
 }
 
-func (c Config) check(ctx context.Context, profile acpclient.Profile, marker string, timeout time.Duration) (fleet.Agent, error) {
+func (c Config) scratch() (string, error) {
 	// The data folder is what keeps it private. If root made it, the Node's own user must still get in.
 	scratch := filepath.Join(c.DataDir, scratchFolder)
 	if err := os.MkdirAll(scratch, 0o755); err != nil {
-		return fleet.Agent{}, fmt.Errorf("cannot make a folder to check the agents in: %w", err)
+		return "", fmt.Errorf("cannot make a folder to start the agents in: %w", err)
+	}
+	return scratch, nil
+}
+
+func (c Config) check(ctx context.Context, profile acpclient.Profile, marker string, timeout time.Duration) (fleet.Agent, error) {
+	scratch, err := c.scratch()
+	if err != nil {
+		return fleet.Agent{}, err
 	}
 	check, err := acpclient.Check(ctx, acpclient.Config{Profile: profile, Dir: scratch, Env: c.Env, Marker: marker, StartTimeout: timeout, Logger: c.Logger})
 	agent := describeAgent(profile)
@@ -106,6 +114,16 @@ func (n *Node) checkAgent(ctx context.Context, req fleet.DoctorRequest) (*fleet.
 	if err != nil {
 		return nil, err
 	}
+	var agent fleet.Agent
+	err = n.errand(ctx, func(marker string) (err error) {
+		agent, err = n.cfg.check(ctx, profiles[0], marker, timeout)
+		return err
+	})
+	return &agent, err
+}
+
+// errand waits for a turn to run an agent outside any session. run gives it the marker, by which the next Node finds it if this one is killed.
+func (n *Node) errand(ctx context.Context, run func(marker string) error) error {
 	turn := n.await(ctx, func() bool {
 		if n.checking < wire.MaxChecks {
 			n.checking++
@@ -114,18 +132,17 @@ func (n *Node) checkAgent(ctx context.Context, req fleet.DoctorRequest) (*fleet.
 		return false
 	})
 	if !turn {
-		return nil, context.Canceled
+		return context.Canceled
 	}
 	defer n.update(func() { n.checking-- })
 
 	marker := fleet.NewID()
 	file := filepath.Join(n.cfg.DataDir, markersFolder, marker)
 	if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, nil, 0o600)); err != nil {
-		return nil, fmt.Errorf("cannot write to the data folder: %w", err)
+		return fmt.Errorf("cannot write to the data folder: %w", err)
 	}
 	defer os.Remove(file)
-	agent, err := n.cfg.check(ctx, profiles[0], marker, timeout)
-	return &agent, err
+	return run(marker)
 }
 
 // sweepChecks ends the agents that an earlier Node was checking when it was killed.

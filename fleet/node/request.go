@@ -40,6 +40,8 @@ func (n *Node) handle(ctx context.Context, stream net.Conn) {
 		reply.Startable, err = n.checkStart(*request.CheckStart)
 	case request.CheckAgent != nil:
 		reply.Agent, err = n.checkAgent(ctx, *request.CheckAgent)
+	case request.AgentSessions != nil:
+		reply.AgentSessionList, err = n.agentSessions(ctx, *request.AgentSessions)
 	case request.Release != nil:
 		err = n.release(ctx, *request.Release)
 	case request.Inventory != nil:
@@ -108,7 +110,10 @@ func (n *Node) prepare(start wire.Start) (agent acpclient.Profile, resolved stri
 			continue
 		}
 		if err := agent.Find(); err == nil {
-			return agent, resolved, nil
+			if !start.Follow {
+				err = n.refuseInTerminal(agent, start.AgentSessionID)
+			}
+			return agent, resolved, err
 		} else if missing == nil {
 			missing = err
 		}

@@ -25,10 +25,12 @@ func (c Command) Harmless() bool {
 
 // Start launches a session's agent. It is the first command of its epoch.
 type Start struct {
-	Agent          string `json:"agent"`
-	Path           string `json:"path"`
-	YOLO           bool   `json:"yolo,omitempty"`
-	AgentSessionID string `json:"agentSessionId,omitempty"` // the conversation to continue
+	Agent          string   `json:"agent"`
+	Path           string   `json:"path"`
+	YOLO           bool     `json:"yolo,omitempty"`
+	AgentSessionID string   `json:"agentSessionId,omitempty"` // the conversation to continue
+	History        *History `json:"history,omitempty"`        // set while the transcript lacks some of that
+	Follow         bool     `json:"follow,omitempty"`         // start no agent, and only read its files
 }
 
 // Prompt begins a turn.

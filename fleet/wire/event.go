@@ -37,6 +37,8 @@ func OwnTurnID(sessionID string, seq int64) string {
 type Event struct {
 	fleet.Event
 	Report *Report
+	// History is the place of an entry that was said outside Fleet. See [History].
+	History int64
 }
 
 // Report is news of a session that is not part of its transcript. Zero fields say nothing.
@@ -53,13 +55,16 @@ type Report struct {
 	Account    *[]fleet.Meter  `json:"account,omitempty"`
 	Seeded     bool            `json:"seeded,omitempty"` // the agent has acted on a prompt that had a Background
 	HeldUp     *string         `json:"heldUp,omitempty"` // why the agent must wait; empty once it need not
-	Exit       *Exit           `json:"exit,omitempty"`   // the keeper's last word
+	Terminal   *fleet.Terminal `json:"terminal,omitempty"`
+	Exit       *Exit           `json:"exit,omitempty"` // the keeper's last word
 }
 
 // Ready describes the agent's side of a session.
 type Ready struct {
 	AgentSessionID string `json:"agentSessionId"`
 	CanResume      bool   `json:"canResume"`
+	CanDelete      bool   `json:"canDelete,omitempty"`
+	ResumeCommand  string `json:"resumeCommand,omitempty"`
 }
 
 // Cause is why a session's agent is gone.
@@ -94,7 +99,7 @@ func AppendEvent(b []byte, e Event) ([]byte, error) {
 	case e.Entry != nil:
 		entry := *e.Entry
 		entry.Text = ""
-		meta, err := json.Marshal(&entry)
+		meta, err := json.Marshal(recalled{&entry, e.History})
 		if err != nil {
 			return b, err
 		}
@@ -130,9 +135,11 @@ func (f Frame) Event() (Event, error) {
 			return e, ErrDamaged
 		}
 		body, e.Entry = body[n:], new(fleet.Entry)
-		if err := json.Unmarshal(body[:size], e.Entry); err != nil {
+		meta := recalled{Entry: e.Entry}
+		if err := json.Unmarshal(body[:size], &meta); err != nil {
 			return e, err
 		}
+		e.History = meta.History
 		e.Entry.Seq, e.Entry.Text = e.Seq, string(body[size:])
 	case typeReport:
 		e.Report = new(Report)

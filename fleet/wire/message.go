@@ -23,17 +23,19 @@ type Message struct {
 	Watch *Watch `json:"watch,omitempty"`
 
 	// Requests from the Host, and their replies.
-	CheckPath  *CheckPath        `json:"checkPath,omitempty"`
-	Folder     *Folder           `json:"folder,omitempty"`
-	Browse     *CheckPath        `json:"browse,omitempty"` // with no path, where to start
-	Folders    *fleet.FolderList `json:"folders,omitempty"`
-	Upload     *Upload           `json:"upload,omitempty"`
-	CheckStart *CheckStart       `json:"checkStart,omitempty"`
-	Startable  *Startable        `json:"startable,omitempty"`
-	Release    *Held             `json:"release,omitempty"` // the Host has stored this session's end: stop what is left, and drop the journal
-	Rename     string            `json:"rename,omitempty"`
-	Inventory  *Inventory        `json:"inventory,omitempty"` // empty as a request
-	Clock      *time.Time        `json:"clock,omitempty"`     // the sender's time
+	CheckPath        *CheckPath              `json:"checkPath,omitempty"`
+	Folder           *Folder                 `json:"folder,omitempty"`
+	Browse           *CheckPath              `json:"browse,omitempty"` // with no path, where to start
+	Folders          *fleet.FolderList       `json:"folders,omitempty"`
+	Upload           *Upload                 `json:"upload,omitempty"`
+	CheckStart       *CheckStart             `json:"checkStart,omitempty"`
+	AgentSessions    *AgentSessions          `json:"agentSessions,omitempty"`
+	AgentSessionList *fleet.AgentSessionList `json:"agentSessionList,omitempty"`
+	Startable        *Startable              `json:"startable,omitempty"`
+	Release          *Held                   `json:"release,omitempty"` // the Host has stored this session's end: stop what is left, and drop the journal
+	Rename           string                  `json:"rename,omitempty"`
+	Inventory        *Inventory              `json:"inventory,omitempty"` // empty as a request
+	Clock            *time.Time              `json:"clock,omitempty"`     // the sender's time
 
 	CheckAgent *fleet.DoctorRequest `json:"checkAgent,omitempty"`
 	Agent      *fleet.Agent         `json:"agent,omitempty"` // with its check

@@ -20,15 +20,16 @@ type Session struct {
 	Position int64 `json:"-"` // its place in lists
 	Seq      int64 `json:"-"` // the last event folded in
 
-	Holder      []byte     `json:"holder"` // the key of the machine that last started it, which may since have enrolled as another Node
-	Epoch       int64      `json:"epoch"`
-	LastCommand int64      `json:"lastCommand"`
-	Ready       wire.Ready `json:"ready"`              // zero until it has reached its agent
-	Prompted    bool       `json:"prompted,omitempty"` // its agent has a conversation to load
-	Exit        *wire.Exit `json:"exit,omitempty"`     // its keeper's last word in this epoch
-	Awaits      string     `json:"awaits,omitempty"`   // the turn whose attachments its keeper has asked for
-	AutoResume  bool       `json:"autoResume,omitempty"`
-	Alert       *Alert     `json:"alert,omitempty"`
+	Holder      []byte        `json:"holder"` // the key of the machine that last started it, which may since have enrolled as another Node
+	Epoch       int64         `json:"epoch"`
+	LastCommand int64         `json:"lastCommand"`
+	Ready       wire.Ready    `json:"ready"`              // zero until it has reached its agent
+	Prompted    bool          `json:"prompted,omitempty"` // its agent has a conversation to load
+	History     *wire.History `json:"history,omitempty"`  // set until its transcript has all that was said outside Fleet
+	Exit        *wire.Exit    `json:"exit,omitempty"`     // its keeper's last word in this epoch
+	Awaits      string        `json:"awaits,omitempty"`   // the turn whose attachments its keeper has asked for
+	AutoResume  bool          `json:"autoResume,omitempty"`
+	Alert       *Alert        `json:"alert,omitempty"`
 
 	Seed     Seed          `json:"seed,omitzero"`
 	Spending Spending      `json:"spending,omitzero"`

@@ -67,6 +67,7 @@ type keeper struct {
 	recorder
 	agent       *acpclient.Session // nil until it is ready
 	conversing  bool               // the agent has done something, so it has a conversation to load later
+	canDelete   bool               // the agent can delete its record of the conversation
 	confined    bool               // a Node has said that the agent must stay in its folder
 	turn        *turn
 	waiting     []wire.Prompt // those that came during a turn of the agent's own
@@ -154,13 +155,13 @@ func (k *keeper) run() {
 // runAgent returns, with the reason, once the agent and all that it started are gone.
 func (k *keeper) runAgent() wire.Exit {
 	start := k.cfg.Command.Start
-	agent, err := acpclient.Start(k.stopping, acpclient.Config{
+	agent, err := k.startAgent(acpclient.Config{
 		Profile: k.cfg.Agent, Dir: start.Path, Env: k.cfg.Env, AllowAll: start.YOLO, SessionID: start.AgentSessionID,
 		Marker: k.cfg.Dir.Marker(), Adopt: k.adopt, OnUpdate: k.onUpdate, Logger: k.log,
 	})
 	if err != nil {
 		k.end(wire.CauseStartFailed, err.Error())
-	} else {
+	} else if agent != nil {
 		k.change(func() { k.ready(agent) })
 		select {
 		case <-agent.Done():

@@ -113,12 +113,16 @@ func (r *recorder) diagnostic(line string) {
 	r.write(&r.diagnostics, fleet.Entry{Kind: fleet.KindNotice, Level: fleet.LevelDiagnostic}, line+"\n")
 }
 
-// plan keeps one entry for each turn's plan, which each version replaces.
-func (r *recorder) plan(p acpclient.Plan) {
-	var items []fleet.PlanItem
+func planItems(p acpclient.Plan) (items []fleet.PlanItem) {
 	for _, item := range p.Items[:min(len(p.Items), maxPlanItems)] {
 		items = append(items, fleet.PlanItem{Text: wire.Prefix(item.Text, maxMessage), Status: wire.Prefix(item.Status, maxTitle)})
 	}
+	return items
+}
+
+// plan keeps one entry for each turn's plan, which each version replaces.
+func (r *recorder) plan(p acpclient.Plan) {
+	items := planItems(p)
 	if r.planEntry.ID == 0 {
 		r.planEntry = r.add(fleet.Entry{Kind: fleet.KindPlan, Plan: items})
 		return

@@ -26,7 +26,7 @@ type turn struct {
 
 func (k *keeper) ready(agent *acpclient.Session) {
 	k.agent = agent
-	k.report(wire.Report{Ready: &wire.Ready{AgentSessionID: agent.ID(), CanResume: agent.CanResume()}})
+	k.report(wire.Report{Ready: k.describe(agent.ID(), agent.CanResume())})
 	if k.confined {
 		agent.Confine()
 	}
