@@ -6,6 +6,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"net/url"
@@ -15,6 +16,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/driver"
 	"github.com/uptrace/bun"
 	"github.com/uptrace/bun/dialect/sqlitedialect"
@@ -105,15 +107,23 @@ func createPrivate(path string) error {
 }
 
 func connect(path string, conns int, pragmas ...string) (*bun.DB, error) {
+	db, err := pool(path, conns, nil, pragmas)
+	if err != nil {
+		return nil, err
+	}
+	return bun.NewDB(db, sqlitedialect.New()), nil
+}
+
+func pool(path string, conns int, prepare func(*sqlite3.Conn) error, pragmas []string) (*sql.DB, error) {
 	query := url.Values{"_pragma": append([]string{busyTimeout}, pragmas...), "modeof": {path}}
 	file := url.URL{Path: filepath.ToSlash(path)}
-	db, err := driver.Open("file:" + file.EscapedPath() + "?" + strings.ReplaceAll(query.Encode(), "+", "%20")) // SQLite does not read + as a space
+	db, err := driver.Open("file:"+file.EscapedPath()+"?"+strings.ReplaceAll(query.Encode(), "+", "%20"), prepare) // SQLite does not read + as a space
 	if err != nil {
 		return nil, err
 	}
 	db.SetMaxOpenConns(conns)
 	db.SetMaxIdleConns(conns)
-	return bun.NewDB(db, sqlitedialect.New()), nil
+	return db, nil
 }
 
 // Text is a string from outside as a query's argument: bun cannot inline a NUL, but it can a blob.

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,6 +28,7 @@ type committer struct {
 	backlog atomic.Int64 // bytes of events that are folded and not committed
 	failing atomic.Bool  // the last commit failed
 	wakeups chan struct{}
+	asks    chan chan<- error // for everything to be committed now
 
 	writing sync.Mutex // held by whoever is writing a group
 
@@ -45,6 +47,7 @@ type group struct {
 
 func (c *committer) init(h *Host) {
 	c.host, c.open, c.wakeups = h, new(group), make(chan struct{}, 1)
+	c.asks = make(chan chan<- error)
 	c.dirty, c.urgent = map[*session]struct{}{}, map[*session]struct{}{}
 }
 
@@ -73,6 +76,7 @@ func (c *committer) write(g *group) error {
 	})
 	g.written, g.batches = true, nil
 	c.report(g.err)
+	c.host.indexer.wake()
 	return g.err
 }
 
@@ -118,6 +122,8 @@ func (c *committer) run() {
 		case <-due:
 			due = nil
 			_ = c.flush(false) // report has said so, and the sessions stay dirty
+		case done := <-c.asks:
+			done <- c.flush(false)
 		case <-c.wakeups:
 			_ = c.flush(c.backlog.Load() < commitBacklog || c.failing.Load())
 		}
@@ -129,6 +135,23 @@ func (c *committer) run() {
 	}
 }
 
+// flushWithin has all that has been folded so far committed, and reports whether it was, in the time.
+func (c *committer) flushWithin(ctx context.Context, limit time.Duration) bool {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	for asks, done := c.asks, make(chan error, 1); ; asks = nil {
+		select {
+		case asks <- done:
+		case err := <-done:
+			return err == nil
+		case <-ctx.Done():
+			return false
+		case <-c.host.ctx.Done():
+			return false
+		}
+	}
+}
+
 // flush commits the dirty sessions, or only the urgent ones.
 func (c *committer) flush(onlyUrgent bool) (err error) {
 	type taken struct {
@@ -137,6 +160,7 @@ func (c *committer) flush(onlyUrgent bool) (err error) {
 		upTo  progress
 	}
 	var all []taken
+	c.host.indexer.noteLoad()
 	c.mu.Lock()
 	from := c.dirty
 	if onlyUrgent {

@@ -58,6 +58,7 @@ type Host struct {
 	catalog catalog
 	commits committer
 	hub     hub
+	indexer indexer
 	signals signals
 	stash   stash
 	// filing keeps moves apart. A session's order and workspace are stored by the
@@ -110,10 +111,12 @@ func Open(ctx context.Context, cfg Config) (_ *Host, err error) {
 	h.signals.hub = &h.hub
 	h.deleted, h.retentionSet = make(chan struct{}, 1), make(chan struct{}, 1)
 	h.commits.init(h)
+	h.indexer.init(h)
 	if err := h.load(ctx); err != nil {
 		return nil, errors.Join(err, h.Close())
 	}
 	h.spawn(h.commits.run)
+	h.indexer.start()
 	h.spawn(h.tidy)
 	return h, nil
 }
@@ -145,6 +148,7 @@ func (h *Host) close() error {
 	h.mu.Unlock()
 	h.hub.close()
 	h.workers.Wait()
+	h.indexer.close()
 	return errors.Join(h.commits.flush(false), h.db.Close())
 }
 

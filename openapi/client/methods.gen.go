@@ -431,6 +431,17 @@ func (c *Client) Retention(ctx context.Context, filter fleet.RetentionFilter) (f
 	})
 }
 
+// Search asks the Host to find entries in all transcripts, newest first.
+//
+//	GET /api/search
+func (c *Client) Search(ctx context.Context, filter fleet.SearchFilter, page fleet.PageRequest) (fleet.SearchPage, error) {
+	return fetch[fleet.SearchPage](ctx, c, request{
+		method: "GET",
+		path:   "/api/search",
+		query:  map[string]any{"q": filter.Q, "workspaceId": filter.WorkspaceID, "sessionId": filter.SessionID, "kind": filter.Kind, "cursor": page.Cursor, "limit": page.Limit},
+	})
+}
+
 // Sessions asks the Host to list sessions, newest first.
 //
 //	GET /api/sessions

@@ -69,6 +69,7 @@ func access() map[string][]fleet.Scope {
 		"GET /api/sessions/{id}/summary":    read,
 		"POST /api/sessions/{id}/summarize": run,
 		"POST /api/sessions/{id}/compact":   run,
+		"GET /api/search":                   read,
 		"GET /api/tails":                    read,
 		"GET /api/activity":                 read,
 

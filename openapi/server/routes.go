@@ -17,6 +17,7 @@ func (s *server) addRoutes() {
 	s.addWorkspaceRoutes()
 	s.addSessionRoutes()
 	s.addScreenRoutes()
+	s.addSearchRoutes()
 	s.addCompactRoutes()
 	s.addTurnRoutes()
 	s.addInboxRoutes()

@@ -104,6 +104,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 	list(session+"/transcript?limit=2", 2)
 	list(session+"/entries?limit=3", 3)
 	list(session+"/prompts", 2)
+	list("/api/search?q=FLAKY+tes&kind=prompt&sessionId="+id+"&workspaceId="+workspace, 1)
 	export := c.call("GET "+session+"/export", "")
 	if holds(export, 200, "# Session `Flake`"); !strings.HasPrefix(export.header.Get("Content-Disposition"), "attachment") {
 		t.Errorf("the export came with %v", export.header)

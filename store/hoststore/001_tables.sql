@@ -101,7 +101,17 @@ CREATE TABLE commands (
     PRIMARY KEY (session_id, number)
 ) STRICT, WITHOUT ROWID;
 
+-- Each write of an entry, and each deletion of a session, takes the next stamp. This has a row for each run of the Host that took any.
+CREATE TABLE openings (
+    number  INTEGER PRIMARY KEY,
+    id      TEXT NOT NULL UNIQUE,
+    last    INTEGER NOT NULL,
+    deleted INTEGER NOT NULL -- the stamp of the last deletion
+) STRICT;
+
 CREATE TABLE entries (
+    position   INTEGER PRIMARY KEY, -- the stamp of its first write
+    stamp      INTEGER NOT NULL, -- that of its last
     session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
     id         INTEGER NOT NULL,
     seq        INTEGER NOT NULL,
@@ -109,8 +119,9 @@ CREATE TABLE entries (
     opens      INTEGER NOT NULL, -- the first entry of a prompt
     doc        BLOB NOT NULL, -- the entry without its id, seq and text
     text       BLOB NOT NULL,
-    PRIMARY KEY (session_id, id)
+    UNIQUE (session_id, id)
 ) STRICT;
+CREATE INDEX entries_by_stamp ON entries (stamp);
 CREATE INDEX entries_by_seq ON entries (session_id, seq);
 CREATE INDEX entries_unfinished ON entries (session_id, id) WHERE unfinished;
 CREATE INDEX entries_opening ON entries (session_id, id) WHERE opens;

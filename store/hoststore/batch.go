@@ -36,6 +36,7 @@ func (t *Tx) Write(b Batch) {
 	switch {
 	case b.Delete:
 		t.exec("DELETE FROM sessions WHERE id = ?", s.ID)
+		t.store.head.Deleted = t.stamp()
 		return
 	case b.Changed:
 		// Setting an indexed column costs a page of the log for its index, even if the value is the same.
@@ -72,7 +73,5 @@ func (t *Tx) Write(b Batch) {
 	for _, a := range b.Activity {
 		t.putActivity(a)
 	}
-	for _, e := range b.Entries {
-		t.putEntry(s.ID, e)
-	}
+	t.putEntries(s.ID, b.Entries)
 }

@@ -1,10 +1,12 @@
 package hoststore
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
 	"math"
+	"slices"
 
 	"github.com/uptrace/bun"
 
@@ -20,13 +22,18 @@ func Unfinished(e fleet.Entry) bool {
 // OpensPrompt reports whether an entry is the first of a prompt.
 func OpensPrompt(e fleet.Entry) bool { return e.Kind == fleet.KindPrompt && !e.Continues }
 
-func (t *Tx) putEntry(sessionID string, e fleet.Entry) {
-	rest := e
-	rest.ID, rest.Seq, rest.Text = 0, 0, ""
-	t.exec(`INSERT INTO entries (session_id, id, seq, unfinished, opens, doc, text) VALUES (?, ?, ?, ?, ?, ?, CAST(? AS BLOB))
-		ON CONFLICT (session_id, id) DO UPDATE SET seq = excluded.seq, unfinished = excluded.unfinished,
-			doc = excluded.doc, text = excluded.text`,
-		sessionID, e.ID, e.Seq, Unfinished(e), OpensPrompt(e), t.doc(&rest), e.Text)
+// putEntries writes in the order of the transcript, which their positions then follow.
+func (t *Tx) putEntries(sessionID string, entries []fleet.Entry) {
+	slices.SortFunc(entries, func(a, b fleet.Entry) int { return cmp.Compare(a.ID, b.ID) })
+	for _, e := range entries {
+		rest := e
+		rest.ID, rest.Seq, rest.Text = 0, 0, ""
+		t.exec(`INSERT INTO entries (position, stamp, session_id, id, seq, unfinished, opens, doc, text)
+			VALUES (?1, ?1, ?2, ?3, ?4, ?5, ?6, ?7, CAST(?8 AS BLOB))
+			ON CONFLICT (session_id, id) DO UPDATE SET stamp = excluded.stamp, seq = excluded.seq, unfinished = excluded.unfinished,
+				doc = excluded.doc, text = excluded.text`,
+			t.stamp(), sessionID, e.ID, e.Seq, Unfinished(e), OpensPrompt(e), t.doc(&rest), e.Text)
+	}
 }
 
 // Entry reads one entry.
@@ -68,29 +75,40 @@ func (s *Store) entriesOf(sessionID string) *bun.SelectQuery {
 	return s.from("entries").Column("id", "seq", "doc", "text").Where("session_id = ?", sessionID)
 }
 
-// readEntries stops stepping at its limits, so a page costs the same however long the transcript is.
 func readEntries(ctx context.Context, query *bun.SelectQuery, limit, maxBytes int) (entries []fleet.Entry, more bool, err error) {
-	rows, err := query.Rows(ctx)
+	more, err = eachEntry(ctx, query, limit, maxBytes, func() (*fleet.Entry, []any) {
+		entries = append(entries, fleet.Entry{})
+		return &entries[len(entries)-1], nil
+	})
 	if err != nil {
 		return nil, false, err
 	}
+	return entries, more, nil
+}
+
+// eachEntry reads each row into what next returns: an entry, and places for any further columns.
+// It stops stepping at its limits, so a page costs the same however long the transcript is.
+func eachEntry(ctx context.Context, query *bun.SelectQuery, limit, maxBytes int, next func() (*fleet.Entry, []any)) (more bool, err error) {
+	rows, err := query.Rows(ctx)
+	if err != nil {
+		return false, err
+	}
 	defer rows.Close()
-	for size := 0; rows.Next(); {
-		if len(entries) >= limit || size >= maxBytes {
-			return entries, true, nil
+	for count, size := 0, 0; rows.Next(); count++ {
+		if count >= limit || size >= maxBytes {
+			return true, nil
 		}
 		var id, seq int64
 		var doc, text sql.RawBytes
-		if err := rows.Scan(&id, &seq, &doc, &text); err != nil {
-			return nil, false, err
+		e, further := next()
+		if err := rows.Scan(append([]any{&id, &seq, &doc, &text}, further...)...); err != nil {
+			return false, err
 		}
-		var e fleet.Entry
-		if err := json.Unmarshal(doc, &e); err != nil {
-			return nil, false, err
+		if err := json.Unmarshal(doc, e); err != nil {
+			return false, err
 		}
 		e.ID, e.Seq, e.Text = id, seq, string(text)
-		entries = append(entries, e)
 		size += len(doc) + len(text)
 	}
-	return entries, false, rows.Err()
+	return false, rows.Err()
 }

@@ -27,6 +27,7 @@ var ErrNoRow = sql.ErrNoRows
 type Store struct {
 	db       *store.DB
 	prepared sync.Map // query → *sql.Stmt; closed with the database
+	head     Head     // guarded by the one connection that writes
 }
 
 // Open migrates the Host's tables in db.
@@ -34,7 +35,8 @@ func Open(ctx context.Context, db *store.DB) (*Store, error) {
 	if err := db.Migrate(ctx, "host", tables); err != nil {
 		return nil, err
 	}
-	return &Store{db: db}, auditstore.Migrate(ctx, db)
+	s := &Store{db: db}
+	return s, errors.Join(s.beginOpening(ctx), auditstore.Migrate(ctx, db))
 }
 
 // Tx is one transaction. Its methods do nothing after the first failure, which Update returns.
@@ -44,6 +46,8 @@ type Tx struct {
 	store *Store
 	bound map[string]*sql.Stmt
 	err   error
+
+	stamped bool
 }
 
 // Update runs write in a transaction and commits it. It is not abandoned when
@@ -53,6 +57,7 @@ func (s *Store) Update(ctx context.Context, write func(*Tx)) error {
 	err := s.db.Write.RunInTx(t.ctx, nil, func(_ context.Context, tx bun.Tx) error {
 		t.tx = tx.Tx
 		write(t)
+		t.putHead()
 		return t.err
 	})
 	// A query is prepared for good after its first use, once the one connection is free again.

@@ -833,6 +833,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Find entries in all transcripts, newest first */
+        get: operations["search"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/sessions": {
         parameters: {
             query?: never;
@@ -2562,6 +2579,31 @@ export interface components {
             /** @description Those that decided it, or that ask. */
             rules?: components["schemas"]["RuleRef"][];
         };
+        SearchHit: {
+            /** Format: date-time */
+            at: string;
+            /** Format: int64 */
+            entryId: number;
+            /** @description The entry's kind. */
+            kind: string;
+            /** @description The snippet again, cut where each match starts and ends. */
+            parts: components["schemas"]["SnippetPart"][];
+            sessionId: string;
+            /** @description Its name or title. */
+            sessionName?: string;
+            /** @description One line of plain text from around the match. */
+            snippet: string;
+            workspaceId: string;
+        };
+        SearchPage: {
+            /** @description The index is still catching up, so recent entries may be missing. Ask again shortly. */
+            indexing?: boolean;
+            items: components["schemas"]["SearchHit"][];
+            /** @description Nothing has the query's punctuation, so these match its words alone. */
+            loose?: boolean;
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+        };
         /** @description A frame that a watcher receives. Ignore other types. */
         ServerFrame: components["schemas"]["SubscribedFrame"] | components["schemas"]["EventsFrame"] | components["schemas"]["ResetFrame"] | components["schemas"]["ChangeFrame"] | components["schemas"]["ErrorFrame"] | components["schemas"]["PongFrame"] | components["schemas"]["AccessFrame"];
         Session: {
@@ -2571,6 +2613,10 @@ export interface components {
              */
             activeAt: string;
             agent: string;
+            /** @description The agent's own id for the conversation, once there is one. */
+            agentSessionId?: string;
+            /** @description Deleting it can also delete the agent's own record. */
+            canDeleteAgentCopy?: boolean;
             /** @description The session whose work it continues, from a summary. */
             compactedFrom?: string;
             /** @description The latest session that was made by compacting it. */
@@ -2579,6 +2625,8 @@ export interface components {
             createdAt: string;
             /** @description Why it failed. */
             error?: string;
+            /** @description It is read-only: Fleet only reads what its agent writes in a terminal. Once it has ended, resume or a prompt continues it in Fleet. */
+            following?: boolean;
             /** @description Why the agent is being made to wait. */
             heldUp?: string;
             id: string;
@@ -2615,6 +2663,8 @@ export interface components {
             queued: number;
             /** @description It has ended, and resume or a prompt will continue it. */
             resumable: boolean;
+            /** @description What continues it in the agent's own CLI, on its Node. Stop it in Fleet first. */
+            resumeCommand?: string;
             /** Format: int64 */
             rev: number;
             /** @enum {string} */
@@ -2624,6 +2674,8 @@ export interface components {
             /** @description Its agent has yet to be given the summary, which goes with the next prompt. */
             summaryPending?: boolean;
             tags?: components["schemas"]["Tag"][];
+            /** @description While following, what it is doing there. */
+            terminal?: components["schemas"]["Terminal"];
             /** @description The agent's title for it, or the start of its first prompt. */
             title?: string;
             /** @description The turn that is running. */
@@ -2646,8 +2698,12 @@ export interface components {
         SessionRequest: {
             /** @description The Node's first available agent if absent. */
             agent?: string;
+            /** @description Adopt this agent session of the placement's folder, with its history. It is YOLO only if the request says so. */
+            agentSessionId?: string;
             /** @description Files for the first prompt, which may then be blank. */
             attachments?: components["schemas"]["Upload"][];
+            /** @description Only follow that agent session, read-only, while it runs in a terminal. */
+            follow?: boolean;
             name?: string;
             placementId: string;
             /** @description The first prompt. */
@@ -2753,6 +2809,10 @@ export interface components {
             /** @description Without the slash. */
             name: string;
         };
+        SnippetPart: {
+            match?: boolean;
+            text: string;
+        };
         SubscribeFrame: {
             /**
              * Format: int64
@@ -2831,6 +2891,15 @@ export interface components {
             real?: string;
             /** @description What else it was called on the way, at each link. */
             via?: string[];
+        };
+        Terminal: {
+            /**
+             * @description Waiting means for an answer, which can only be given in the terminal.
+             * @enum {string}
+             */
+            state: "idle" | "working" | "waiting" | "closed";
+            /** @description The tool call that it works on or asks about. */
+            title?: string;
         };
         Token: {
             /** Format: date-time */
@@ -5101,6 +5170,48 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Retention"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    search: {
+        parameters: {
+            query?: {
+                /** @description Any text. All its words must match, those in double quotes as a phrase, and the last also as the start of a word. Its first 1,024 bytes count. */
+                q?: string;
+                /** @description Only in this workspace's sessions. */
+                workspaceId?: string;
+                /** @description Only in this session. */
+                sessionId?: string;
+                /** @description Only entries of this kind, such as prompt, message or tool. */
+                kind?: string;
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description A page may also end early at about 1 MiB. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SearchPage"];
                 };
             };
             /** @description A problem */
