@@ -37,6 +37,8 @@ var scenarios = []scenario{
 	{"latency", (*bench).latency},
 	{"history", func(b *bench) { b.history(100_000) }},
 	{"history-10x", func(b *bench) { b.history(1_000_000) }},
+	{"search", func(b *bench) { b.search(100_000) }},
+	{"search-10x", func(b *bench) { b.search(1_000_000) }},
 	{"idle", (*bench).idle},
 }
 
