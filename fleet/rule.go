@@ -11,6 +11,7 @@ const (
 	MaxPatternBytes = 2048 // a rule's command, or its path
 	MaxAlways       = 10   // rules that one answer can make
 	MaxTargets      = 256  // in each list of a [Resolution]
+	MaxLinks        = 40   // followed in one path
 )
 
 // Effect is what a rule does with an approval. Deny beats ask, which beats allow.

@@ -37,6 +37,12 @@ func (h *Host) Decide(ctx context.Context, id string, req fleet.DecisionRequest)
 	if req.Decision != fleet.AllowOnce && req.Decision != fleet.Deny {
 		return fleet.Approval{}, fleet.Errorf(fleet.ErrInvalid, "the decision must be %q or %q", fleet.AllowOnce, fleet.Deny)
 	}
+	if len(req.Always) > 0 {
+		if req.Decision != fleet.AllowOnce {
+			return fleet.Approval{}, fleet.Errorf(fleet.ErrInvalid, "rules can be saved only with an allow; create a rule that denies by itself")
+		}
+		defer h.reconsider() // once this session's lock is let go
+	}
 	s, err := h.openForApproval(ctx, id)
 	if err != nil {
 		return fleet.Approval{}, err
@@ -48,6 +54,11 @@ func (h *Host) Decide(ctx context.Context, id string, req fleet.DecisionRequest)
 	}
 	if !a.Open() {
 		return fleet.Approval{}, errDecided(a)
+	}
+	if len(req.Always) > 0 {
+		if err := s.saveAlways(h.act(ctx), a, req.Always); err != nil {
+			return fleet.Approval{}, err
+		}
 	}
 
 	answer := func() { s.answer(s.approval(id), req.Decision, h.act(ctx)) }
@@ -66,6 +77,8 @@ func (h *Host) Decide(ctx context.Context, id string, req fleet.DecisionRequest)
 
 func errDecided(a fleet.Approval) error {
 	switch {
+	case a.Ruled():
+		return fleet.Errorf(fleet.ErrAlreadyDecided, "the approval was already %s by %s. %s", statusAfter(a.Decision), a.DecidedBy, a.Ruling.Why())
 	case a.Status == fleet.Pending:
 		return fleet.Errorf(fleet.ErrAlreadyDecided, "the approval was already answered (%s)", a.Decision)
 	case a.Status == fleet.Expired:

@@ -59,6 +59,9 @@ func (r *record) audit(a act, action, did string) {
 func (r *record) auditDecision(a act, status fleet.ApprovalStatus, approval *fleet.Approval) {
 	detail := fmt.Sprintf("The approval %s (%s: %q) in the session %q was %s.",
 		approval.ID, titleOf(approval.Kind), titleOf(approval.Title), cmp.Or(r.Name, r.ID), status)
+	if approval.Ruled() {
+		detail += " " + approval.Ruling.Why()
+	}
 	if approval.Reason != "" {
 		detail += " " + approval.Reason
 	}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/policy"
 	"github.com/agentfleet/agentfleet/store/hoststore"
 )
 
@@ -20,6 +21,7 @@ type catalog struct {
 	workspaces map[string]fleet.Workspace
 	placements map[string]fleet.Placement
 	settings   fleet.Settings
+	rules      policy.Set
 }
 
 type node struct {
@@ -43,6 +45,9 @@ func (n *node) view() fleet.Node {
 func (c *catalog) load(ctx context.Context, h *Host) error {
 	stored, err := h.store.Catalog(ctx)
 	if err != nil {
+		return err
+	}
+	if err := c.loadRules(ctx, h); err != nil {
 		return err
 	}
 	last, err := h.store.LastRank(ctx)

@@ -135,7 +135,11 @@ func (m *markdown) heading(e *fleet.Entry) {
 		if m.line("### Approval %s: %s", span(a.Title), a.Status); a.DecidedBy != "" {
 			m.line("%s answered %s.", span(a.DecidedBy), span(string(a.Decision)))
 		}
+		if a.Ruled() {
+			m.block("text", a.Ruling.Why())
+		}
 		m.block("text", a.Reason)
+		m.block("sh", a.Command)
 		m.call(a.Input, a.Diffs)
 	case e.Level == fleet.LevelSummary:
 		m.line("## Summary of the session that it continues")

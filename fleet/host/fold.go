@@ -44,6 +44,11 @@ func (s *session) take(event wire.Event, skew time.Duration) error {
 	if what := s.excess(event.Event); what != "" {
 		event.Event = inPlaceOf(event.Event, what, s.host.now())
 	}
+	if e := event.Entry; e != nil && e.Approval != nil && s.approval(e.Approval.ID) == nil {
+		if err := s.ruleOnArrival(e.Approval, event.Seq); err != nil {
+			return err
+		}
+	}
 	s.host.hub.event(s.fold(event.Event))
 	s.noteHistory(event.History)
 	s.markDirty(s.HeldUp != "")
@@ -79,7 +84,7 @@ func (s *session) adopt(e *fleet.Entry, skew time.Duration) error {
 	}
 	a.Decision, a.DecidedBy = "", ""
 	if have := s.approval(a.ID); have != nil {
-		a.Decision, a.DecidedBy = have.Decision, have.DecidedBy
+		keepAnswer(a, have)
 		if a.Status == fleet.Pending && have.Status != fleet.Pending {
 			*a = *have // nobody is asked twice
 		}

@@ -23,6 +23,7 @@ type follower struct {
 	cancel  context.CancelFunc
 
 	// These are guarded by the session's lock.
+	attached  *wire.Attached     // nil until its keeper has answered on this stream
 	uploading string             // the turn whose attachments are being sent
 	endUpload context.CancelFunc // nil if none are
 }
@@ -99,7 +100,7 @@ func (f *follower) run(ctx context.Context) {
 func (f *follower) attach(ctx context.Context) (*wire.Ended, error) {
 	attach := wire.Attach{SessionID: f.session.id}
 	f.locked(func(s *session) {
-		attach.Epoch, attach.After = s.Epoch, s.Seq
+		attach.Epoch, attach.After, f.attached = s.Epoch, s.Seq, nil
 		if len(s.Commands) > 0 && s.Commands[0].Start != nil {
 			attach.Start = new(s.Commands[0])
 		}
@@ -182,6 +183,7 @@ func (f *follower) receive(ctx context.Context, stream net.Conn) (*wire.Ended, e
 				return m.Ended, nil
 			case m.Attached != nil:
 				upToDateAt = m.Attached.Seq
+				f.locked(func(*session) { f.attached = m.Attached })
 			}
 		}
 		current := f.locked(func(s *session) {

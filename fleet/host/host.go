@@ -42,6 +42,9 @@ type Config struct {
 	ListenAddr string
 	// Link tunes the heartbeat and timeout of Node links. Its identity is the Host's own.
 	Link transport.Config
+	// Decider, if set, has a say in approvals beside the rules. DeciderTimeout is how long it gets: 10 seconds if zero.
+	Decider        Decider
+	DeciderTimeout time.Duration
 	// Now is the Host's clock; time.Now if nil.
 	Now    func() time.Time
 	Logger *slog.Logger

@@ -56,6 +56,7 @@ func (h *Host) MovePlacement(ctx context.Context, id string, req fleet.RefileReq
 	h.eachSession(slices.Compact(slices.Sorted(slices.Values(ids))), func(s *session) {
 		if s.PlacementID == id {
 			s.applyLazily(func() { s.WorkspaceID = p.WorkspaceID })
+			s.reconsider()
 		}
 	})
 	return p, err
@@ -76,6 +77,9 @@ func (h *Host) movePlacement(ctx context.Context, id string, req fleet.RefileReq
 			return fleet.Placement{}, false, errChats
 		}
 		if err := c.refusePlace(target, p.NodeID); err != nil {
+			return fleet.Placement{}, false, err
+		}
+		if err := c.refuseLapse(p, target); err != nil {
 			return fleet.Placement{}, false, err
 		}
 		audit = h.act(ctx).record(fleet.AuditWork, "placement.refiled", id, "Filed the placement of %s under %q.", c.describe(p), c.workspaces[target].Name)

@@ -214,7 +214,8 @@ func (r *record) approval(id string) *fleet.Approval {
 
 func (r *record) answer(a *fleet.Approval, decision fleet.Decision, answered act) {
 	a.Decision, a.DecidedBy, a.DecidedAt, a.Rev = decision, answered.by.Name, answered.at, r.touch()
-	r.command(wire.Command{Decide: &wire.Decide{EntryID: a.EntryID, Decision: decision}})
+	a.Always = nil
+	r.command(wire.Command{Decide: &wire.Decide{EntryID: a.EntryID, Decision: decision, ByRule: a.Ruled()}})
 	r.auditDecision(answered, statusAfter(decision), a)
 }
 
@@ -243,7 +244,9 @@ func (r *record) putApproval(a fleet.Approval, node act) {
 	r.noteApproval(a, have)
 	a.Rev = r.touch()
 	if have == nil {
-		r.Approvals = append(r.Approvals, a)
+		if r.Approvals = append(r.Approvals, a); a.Status == fleet.Pending && a.Ruled() {
+			r.carryOut(r.approval(a.ID), node)
+		}
 		return
 	}
 	if have.Decision != "" {

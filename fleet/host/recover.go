@@ -35,6 +35,7 @@ func (h *Host) recoverSessions(ctx context.Context) error {
 		s.publish()
 		h.catalog.withNode(s.NodeID, func(n *node) { n.seats[s.id] = s.PlacementID })
 		h.settleIfOrphaned(s)
+		s.reconsider() // the Host may have died between saving a rule and applying it
 		s.close()
 	}
 	for _, row := range live {

@@ -69,7 +69,7 @@ func (s *session) closeEntries() {
 			e.Approval = new(*e.Approval)
 			e.Approval.Status, e.Approval.Reason, e.Approval.DecidedAt = fleet.Denied, "The session ended.", s.host.now()
 			if have := s.approval(e.Approval.ID); have != nil {
-				e.Approval.Decision, e.Approval.DecidedBy = have.Decision, have.DecidedBy
+				keepAnswer(e.Approval, have)
 			}
 			if e.Approval.Decision == fleet.AllowOnce && s.Exit == nil {
 				e.Approval.Reason = "The session ended before its Node confirmed the allow. After a power cut there, the action may have run."
@@ -79,7 +79,7 @@ func (s *session) closeEntries() {
 	}
 	for _, a := range s.Approvals {
 		if a.Status == fleet.Pending { // its Node put something else in the place of its entry
-			a.Status, a.Reason, a.DecidedAt = fleet.Denied, "The session ended.", s.host.now()
+			a.Status, a.Reason, a.DecidedAt, a.Always = fleet.Denied, "The session ended.", s.host.now(), nil
 			s.put(s.nextSeq(), fleet.Entry{ID: a.EntryID, Kind: fleet.KindApproval, At: a.CreatedAt, Approval: &a})
 		}
 	}

@@ -75,6 +75,7 @@ func shorten(e *fleet.Entry) {
 	if e.Approval != nil {
 		a := *e.Approval
 		a.Title, a.Input, a.Diffs, a.Paths, a.Truncated = head(a.Title), nil, nil, nil, true
+		a.Command, a.Cwd, a.Resolved, a.Always = head(a.Command), "", nil, nil
 		e.Approval = &a
 	}
 }

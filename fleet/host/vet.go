@@ -137,6 +137,7 @@ func vetEntry(e *fleet.Entry, skew time.Duration, now time.Time) {
 	if a := e.Approval; a != nil {
 		e.Kind, a.Kind, a.Reason, a.Input = fleet.KindApproval, oneLine(a.Kind, maxWord), oneLine(a.Reason, maxWord), flatten(a.Input)
 		a.Status, a.Rev = oneOf(a.Status, fleet.Denied, fleet.Pending, fleet.Allowed, fleet.Expired), 0
+		vetCall(a)
 		correct(&a.CreatedAt)
 		correct(&a.ExpiresAt)
 		if !a.DecidedAt.IsZero() {

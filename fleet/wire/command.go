@@ -93,4 +93,6 @@ type Answer struct {
 type Decide struct {
 	EntryID  int64          `json:"entryId"`
 	Decision fleet.Decision `json:"decision"`
+	// ByRule says that no person has looked, so an allow holds only if its paths still lead where they did.
+	ByRule bool `json:"byRule,omitempty"`
 }

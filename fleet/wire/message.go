@@ -58,6 +58,8 @@ type Attach struct {
 // Attached says that the keeper is alive.
 type Attached struct {
 	Seq int64 `json:"seq"` // its latest event: a Host that has this one is up to date
+	// Waiting has the entries of the approvals that are still pending. Any other up to Seq has been settled.
+	Waiting []int64 `json:"waiting,omitempty"`
 }
 
 // Ended says that the keeper and all its processes are gone, and that every event has been sent.

@@ -34,6 +34,12 @@ CREATE TABLE settings (
     doc BLOB NOT NULL
 ) STRICT;
 
+-- A rule outlives its workspace and Node, and then matches nothing.
+CREATE TABLE rules (
+    id  TEXT PRIMARY KEY,
+    doc BLOB NOT NULL
+) STRICT;
+
 -- A session outlives its workspace, placement and Node, so it has no foreign keys.
 CREATE TABLE sessions (
     position     INTEGER PRIMARY KEY,

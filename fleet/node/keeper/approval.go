@@ -5,32 +5,64 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/agentfleet/agentfleet/acpclient"
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/wire"
 )
 
 // An approval shows what it approves, so it keeps far more of it than a tool call does.
-const maxApprovalDetail = 1 << 20
+const (
+	maxApprovalDetail = 1 << 20
+	maxCommand        = 256 << 10
+)
+
+const noAllowOnce = "The agent offered no way to allow this just once."
 
 // approval is a pending approval.
 type approval struct {
 	entry    fleet.Entry
 	request  *acpclient.Permission
+	call     fleet.Approval // what its paths are resolved from, with nothing cut
 	deadline time.Time
 }
 
-func (k *keeper) ask(request *acpclient.Permission) {
+// onPermission resolves a request's paths, which may take the disk a while, and only then takes the lock.
+func (k *keeper) onPermission(request *acpclient.Permission) {
+	a := &approval{request: request, call: callOf(request)}
+	var resolved *fleet.Resolution
+	if !k.cfg.Command.Start.YOLO {
+		resolved = k.resolve(a.call)
+		if !request.CanAllow() {
+			resolved.Doubt = noAllowOnce
+		}
+	}
+	k.change(func() { k.ask(a, resolved) })
+}
+
+func callOf(request *acpclient.Permission) fleet.Approval {
+	call := fleet.Approval{Paths: request.Tool.Paths}
+	if request.Tool.Kind == "execute" {
+		call.Command = gjson.GetBytes(request.Tool.Input, "command").Str
+	}
+	return call
+}
+
+func (k *keeper) ask(a *approval, resolved *fleet.Resolution) {
 	k.active()
+	request := a.request
 	var call fleet.Tool
 	if known := k.tools[request.Tool.ID]; known != nil && known.entry.TurnID == k.turnID {
 		call = *known.entry.Tool
 	}
 	mergeCall(&call, request.Tool, maxApprovalDetail)
-	a := &approval{request: request, deadline: time.Now().Add(k.cfg.ApprovalTimeout)}
+	command, omitted := elide(a.call.Command, maxCommand)
+	a.deadline = time.Now().Add(k.cfg.ApprovalTimeout)
 	a.entry = k.add(fleet.Entry{Kind: fleet.KindApproval, Approval: &fleet.Approval{
 		Title: cmp.Or(call.Title, "The agent asks for a permission that it does not describe"), Kind: cmp.Or(call.Kind, "other"),
-		Input: call.Input, Diffs: call.Diffs, Paths: call.Paths, Truncated: call.Truncated,
+		Input: call.Input, Diffs: call.Diffs, Paths: call.Paths, Truncated: call.Truncated || omitted > 0,
+		Command: command, Cwd: clip(a.call.Cwd, maxTitle), Resolved: resolved,
 		Status: fleet.Pending, CreatedAt: stamp(time.Now()), ExpiresAt: stamp(a.deadline),
 	}})
 	k.approvals = append(k.approvals, a)
@@ -38,7 +70,7 @@ func (k *keeper) ask(request *acpclient.Permission) {
 	case k.turn != nil && k.turn.cancelled:
 		k.denyForCancel(a)
 	case !request.CanAllow():
-		k.refuse(a, fleet.Denied, "The agent offered no way to allow this just once.")
+		k.refuse(a, fleet.Denied, noAllowOnce)
 	case k.cfg.Command.Start.YOLO:
 		k.allow(a, "The session is YOLO.")
 	}
@@ -55,9 +87,37 @@ func (k *keeper) decide(d wire.Decide) {
 		k.refuse(a, fleet.Denied, "")
 	case overdue(a.deadline, time.Now()):
 		k.refuse(a, fleet.Expired, "The answer came after the deadline.")
+	case d.ByRule:
+		k.workers.Go(func() { k.allowByRule(a) })
 	default:
 		k.allow(a, "")
 	}
+}
+
+// allowByRule resolves an approval's paths again, since another call may have put a link in the way meanwhile.
+func (k *keeper) allowByRule(a *approval) {
+	now := k.resolve(a.call)
+	k.change(func() {
+		if !slices.Contains(k.approvals, a) || k.stopping.Err() != nil {
+			return
+		}
+		if change := drift(a.entry.Approval.Resolved, now); change != "" {
+			k.refuse(a, fleet.Denied, "It was allowed automatically, but "+change+".")
+		} else {
+			k.decide(wire.Decide{EntryID: a.entry.ID, Decision: fleet.AllowOnce})
+		}
+	})
+}
+
+// attached tells a returning Host which of the approvals in the journal it can still answer.
+func (k *keeper) attached() *wire.Attached {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	attached := &wire.Attached{Seq: k.journal.Last()}
+	for _, a := range k.approvals {
+		attached.Waiting = append(attached.Waiting, a.entry.ID)
+	}
+	return attached
 }
 
 func (k *keeper) allow(a *approval, reason string) {

@@ -17,6 +17,7 @@ import (
 	"log/slog"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -37,6 +38,8 @@ type Config struct {
 	Command wire.Command // the start
 	Agent   acpclient.Profile
 	Env     []string // the agent's environment
+	// PrivateDirs are Fleet's data folders, in which no rule allows anything.
+	PrivateDirs []string
 
 	ApprovalTimeout time.Duration // an approval is denied after this long
 	HostGrace       time.Duration // or once the Host has been away this long
@@ -59,6 +62,7 @@ type keeper struct {
 	serving  context.Context // ends when every connection is to close
 	hangUp   context.CancelFunc
 	workers  sync.WaitGroup
+	looks    atomic.Int32 // goroutines that are resolving paths
 
 	commandMu sync.Mutex // keeps commands in order without holding mu over a disk sync
 	applied   int64

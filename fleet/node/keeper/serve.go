@@ -84,7 +84,7 @@ func (k *keeper) detach(host *attachment) {
 // feed sends the Host the journal after its cursor, and then each event as it comes.
 func (k *keeper) feed(ctx context.Context, host *attachment, conn net.Conn, after int64) {
 	defer close(host.drained)
-	err := wire.Send(conn, wire.Message{Attached: &wire.Attached{Seq: k.journal.Last()}})
+	err := wire.Send(conn, wire.Message{Attached: k.attached()})
 	if err == nil {
 		err = k.journal.Follow(ctx, after, conn)
 	}

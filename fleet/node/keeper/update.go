@@ -20,6 +20,10 @@ func (k *keeper) onUpdate(update acpclient.Update) {
 		return
 	}
 	k.journal.WaitForRoom(k.stopping)
+	if request, ok := update.(*acpclient.Permission); ok {
+		k.onPermission(request)
+		return
+	}
 	k.change(func() {
 		switch u := update.(type) {
 		case acpclient.Tool:
@@ -30,8 +34,6 @@ func (k *keeper) onUpdate(update acpclient.Update) {
 		case acpclient.Plan:
 			k.active()
 			k.plan(u)
-		case *acpclient.Permission:
-			k.ask(u)
 		case acpclient.PermissionWithdrawn:
 			k.withdraw(u.Permission)
 		case *acpclient.Question:

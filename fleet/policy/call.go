@@ -1,0 +1,171 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/agentfleet/agentfleet/fleet"
+)
+
+// call is an approval, read once for all the rules.
+type call struct {
+	site
+	kind      string
+	truncated bool
+	script    *script // nil if it has no command
+	steps     int     // what is left of maxSteps
+	names     []name  // see everyName
+}
+
+func newCall(req Request) *call {
+	a := req.Approval
+	resolved := cmp.Or(a.Resolved, &fleet.Resolution{Doubt: "Its Node did not say where its paths lead."})
+	c := &call{site: newSite(resolved), kind: a.Kind, truncated: a.Truncated, steps: maxSteps}
+	if a.Command != "" {
+		c.script = readScript(a.Command, c.windows)
+	}
+	return c
+}
+
+func (c *call) spend(steps int) bool {
+	c.steps -= steps
+	return c.steps >= 0
+}
+
+// everyName returns all that the call's paths are called, for a deny or an ask to match.
+func (c *call) everyName() []name {
+	if c.names == nil {
+		seen := map[string]bool{"": true}
+		for _, t := range slices.Concat(c.Dirs, c.Paths, c.Named) {
+			for _, path := range append([]string{t.Path, t.Real}, t.Via...) {
+				if !seen[path] {
+					seen[path] = true
+					c.names = append(c.names, c.looseNames(path)...)
+				}
+			}
+		}
+	}
+	return c.names
+}
+
+// obstacle says why no rule can allow the call, if that is so.
+func (c *call) obstacle() string {
+	switch {
+	case c.truncated:
+		return "It was too large to keep whole."
+	case c.script == nil && c.kind == execute:
+		return "The agent did not say which command it would run."
+	case c.script != nil && c.script.obstacle != "":
+		return c.script.obstacle
+	case c.Doubt != "":
+		return c.Doubt
+	case c.script == nil && len(c.Paths) == 0 && fileKind(c.kind) && c.kind != "search":
+		return "The agent did not say which files it would touch."
+	}
+	for _, t := range slices.Concat(c.Dirs, c.Paths, c.Named) {
+		switch {
+		case t.Private:
+			return excerpt(t.Path) + " is in one of Fleet's own data folders."
+		case t.Real == "":
+			return "Its Node cannot tell where " + excerpt(t.Path) + " leads."
+		}
+	}
+	for _, t := range c.Paths {
+		switch {
+		case t.HoldsPrivate:
+			return excerpt(t.Path) + " holds one of Fleet's own data folders."
+		case c.windows && asWindowsOpens(t.Path) != t.Path:
+			return "Windows may take " + excerpt(t.Path) + " for another name."
+		}
+	}
+	for _, dir := range c.Dirs {
+		if _, inside := c.under(c.Folder.Real, dir.Real); !inside {
+			return "It would run in " + excerpt(dir.Real) + ", outside the session's folder."
+		}
+	}
+	return ""
+}
+
+// part is one of the things in a call that must each be allowed: a command, a path, or else the whole.
+type part struct {
+	words     []string
+	compared  []string // the words, as patterns are compared with them
+	elsewhere bool     // its program is a relative path, from a folder that is not the session's
+	names     []name   // all of one path
+}
+
+func (p *part) why() string {
+	switch {
+	case p.elsewhere:
+		return excerpt(p.words[0]) + " would run from another folder, so it is not the program that a rule names."
+	case p.words != nil:
+		return "No rule allows " + excerpt(strings.Join(p.words, " ")) + "."
+	case p.names != nil:
+		return "No rule allows " + excerpt(p.names[0].shortest()) + "."
+	}
+	return "No rule allows it."
+}
+
+func (c *call) parts() (parts []*part) {
+	if c.script != nil {
+		moved := slices.ContainsFunc(c.Dirs, func(dir fleet.Target) bool { return dir.Real != c.Folder.Real })
+		for _, words := range c.script.commands {
+			program := c.slashed(words[0])
+			parts = append(parts, &part{
+				words: words, compared: foldWords(words, c.windows), elsewhere: moved && strings.Contains(program, "/") && !c.absolute(program),
+			})
+		}
+		return parts
+	}
+	// A tool may replace a link instead of following it, so both ends count.
+	for _, t := range c.Paths {
+		parts = append(parts, &part{names: c.namesOf(t.Path)}, &part{names: c.namesOf(t.Real)})
+	}
+	if parts == nil {
+		return []*part{{}}
+	}
+	return parts
+}
+
+// allowedBy returns the rules that allow the call's parts, and the parts that none allows.
+func (c *call) allowedBy(allows []*rule) (used []*rule, lacking []*part) {
+	for _, p := range c.parts() {
+		at := slices.IndexFunc(allows, func(r *rule) bool { return r.allows(c, p) })
+		if at < 0 {
+			lacking = append(lacking, p)
+		} else if !slices.Contains(used, allows[at]) {
+			used = append(used, allows[at])
+		}
+		if c.steps < 0 {
+			break
+		}
+	}
+	return used, lacking
+}
+
+// suggest returns a rule for exactly each of some parts, or nothing if one of them can have none.
+func (c *call) suggest(lacking []*part, workspaceID string) (rules []fleet.RuleRequest) {
+	for _, p := range lacking {
+		r := fleet.RuleRequest{Effect: fleet.EffectAllow, WorkspaceID: workspaceID}
+		switch {
+		case p.words != nil:
+			r.Command = exactPattern(p.words, c.windows)
+		case p.names != nil && fileKind(c.kind):
+			r.Kind, r.Path = c.kind, exactGlob(p.names[0])
+		default:
+			return nil // a rule for its whole kind would be far more than "this"
+		}
+		r, err := Clean(r)
+		if err != nil || !compile(fleet.Rule{RuleRequest: r}).allows(c, p) {
+			return nil
+		}
+		if !slices.Contains(rules, r) {
+			rules = append(rules, r)
+		}
+		if len(rules) > fleet.MaxAlways {
+			return nil
+		}
+	}
+	return rules
+}
