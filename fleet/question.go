@@ -138,6 +138,9 @@ func (q Question) Accept(req AnswerRequest) (Answer, error) {
 	if valueSize(values) > MaxAnswerBytes {
 		return Answer{}, Errorf(ErrTooLarge, "an answer can have at most %d KiB; shorten it, and send the rest as a prompt", MaxAnswerBytes>>10)
 	}
+	if len(values) == 0 {
+		values = nil // as it reads once it has been JSON
+	}
 	return Answer{Action: ActionAnswer, Values: values}, nil
 }
 

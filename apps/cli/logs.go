@@ -126,6 +126,9 @@ func (l *logs) handle(ctx context.Context, frame arrival) error {
 		if e := event.Entry; e != nil && e.Approval != nil && e.Approval.Open() && !l.app.json {
 			render.Approval(l.app.Out, *e.Approval, l.session.LocalPath)
 			l.app.Out.Row("  Answer with `" + term.Line(l.app.hint("approve", e.Approval.ID)+"` or `"+l.app.hint("deny", e.Approval.ID)) + "`.")
+		} else if e != nil && e.Question != nil && e.Question.Open() && !l.app.json {
+			render.Question(l.app.Out, *e.Question)
+			l.app.Out.Row("  Answer with " + term.Line(l.app.answerHint(*e.Question)) + ".")
 		}
 	}
 	if err != nil || frame.Type != fleet.FrameSubscribed || !l.follow || l.session.State.Ended() {

@@ -22,7 +22,7 @@ import (
 	"github.com/agentfleet/agentfleet/openapi/server"
 )
 
-const question = "Allow? [y/N] "
+const approvalLine = "Allow? [y/N] "
 
 // process returns the built program, ready to run as this user.
 func (u user) process(args ...string) *exec.Cmd {
@@ -70,27 +70,27 @@ func (s *terminal) exits(want int) {
 	}
 }
 
-func TestQuestionsOnATerminal(t *testing.T) {
+func TestApprovalsOnATerminal(t *testing.T) {
 	u := parallelUser(t)
 	s := onTerminal(t, u.process("run", "mock: say ready; await go; write early 1; write halfway 1; write after 1; write eof 1; write wanted 1"))
 	s.sees("ready")
 	s.press("y\nyes")
 	s.sees("yes") // the echo: the keys have arrived
 	u.touch("go")
-	s.sees(question)
+	s.sees(approvalLine)
 	s.press("\n")
 
-	s.sees(question)
+	s.sees(approvalLine)
 	s.press("y")
 	s.sees("y")
 	u.ok("deny")
 	s.sees("no longer needed")
-	s.sees(question)
+	s.sees(approvalLine)
 	s.press("\n")
 
-	s.sees(question)
+	s.sees(approvalLine)
 	s.press("\x04")
-	s.sees(question)
+	s.sees(approvalLine)
 	s.press("Y\n")
 	s.exits(0)
 	for _, name := range words("early", "halfway", "after", "eof", "wanted") {
@@ -109,7 +109,7 @@ func TestTheControllingTerminalIsAskedWhenTheStreamsAreTaken(t *testing.T) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader("mock: ask 'make all'"), &stdout, &stderr
 	s := onTerminal(t, cmd)
 	s.sees("$ make all")
-	s.sees(question)
+	s.sees(approvalLine)
 	s.press("y\n")
 	s.exits(0)
 	equal(t, stdout.String(), "allowed\n")
@@ -119,7 +119,7 @@ func TestTheControllingTerminalIsAskedWhenTheStreamsAreTaken(t *testing.T) {
 func TestCtrlC(t *testing.T) {
 	u := parallelUser(t)
 	s := onTerminal(t, u.process("run", "mock: write never 1"))
-	s.sees(question)
+	s.sees(approvalLine)
 	s.press("\x03")
 	s.exits(3)
 	equal(t, u.has("never"), false)
@@ -138,7 +138,7 @@ func TestEndingTheProgramEndsTheSession(t *testing.T) {
 	u := parallelUser(t)
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGHUP} {
 		s := onTerminal(t, u.process("run", "mock: ask anything"))
-		s.sees(question)
+		s.sees(approvalLine)
 		check(s.cmd.Process.Signal(signal))
 		s.exits(128 + int(signal))
 		u.expectState(fleet.StateStopped)

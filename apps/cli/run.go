@@ -17,6 +17,7 @@ const runHelp = `Run one turn of an agent in the current folder, and show it as 
 
 The agent's reply goes to standard output, and everything else to standard error.
 Approvals are asked on the terminal, or answered by the lines of standard input.
+Questions are asked on the terminal, or wait for "fleet answer".
 Ctrl-C cancels the turn, and a second one stops the session.
 
 Exit codes: 0 completed, 1 failed, 3 cancelled, 4 interrupted;

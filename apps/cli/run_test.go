@@ -101,7 +101,7 @@ func TestWithNobodyToAskRunWaits(t *testing.T) {
 	}
 }
 
-func TestAQuestionAnsweredElsewhereIsWithdrawn(t *testing.T) {
+func TestAnApprovalAnsweredElsewhereIsWithdrawn(t *testing.T) {
 	u := parallelUser(t)
 	stdin, answers := io.Pipe()
 	defer answers.Close()
@@ -116,7 +116,7 @@ func TestAQuestionAnsweredElsewhereIsWithdrawn(t *testing.T) {
 	equal(t, u.has("second"), true)
 }
 
-func TestAQuestionExpires(t *testing.T) {
+func TestAnApprovalExpires(t *testing.T) {
 	t.Parallel()
 	u := newUser(t, fleettest.Options{Node: func(c *node.Config) { c.ApprovalTimeout = 200 * time.Millisecond }})
 	stdin, answers := io.Pipe()

@@ -82,6 +82,8 @@ func describeDelivery(s fleet.Session, sent fleet.Turn) string {
 		return queued + ", until its Node is back."
 	case s.PendingApprovals > 0:
 		return queued + ", behind a turn that waits for an approval."
+	case s.PendingQuestions > 0:
+		return queued + ", behind a turn that waits for an answer."
 	case s.Queued > 0 && !s.QueueHeld:
 		return queued + ", behind the running turn and " + count(s.Queued, "other prompt") + "."
 	}

@@ -71,6 +71,7 @@ func stateCell(s fleet.Session) term.Cell {
 	add(s.LastState != "", "was "+string(s.LastState))
 	add(s.Stopping, "stopping")
 	add(s.PendingApprovals > 0, "needs approval")
+	add(s.PendingQuestions > 0, "needs an answer")
 	add(s.HeldUp != "", "held up")
 	add(s.Queued > 0, count(s.Queued, "prompt")+map[bool]string{false: " queued", true: " held"}[s.QueueHeld])
 	add(s.Undelivered > 0, count(s.Undelivered, "prompt")+" undelivered")
@@ -85,7 +86,7 @@ func stateCell(s fleet.Session) term.Cell {
 	switch {
 	case s.State == fleet.StateFailed:
 		cell.Style = term.Red
-	case s.State == fleet.StateOffline, s.PendingApprovals > 0, s.HeldUp != "":
+	case s.State == fleet.StateOffline, s.PendingApprovals > 0, s.PendingQuestions > 0, s.HeldUp != "":
 		cell.Style = term.Yellow
 	case s.State == fleet.StateRunning:
 		cell.Style = term.Green

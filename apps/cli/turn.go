@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"reflect"
 	"sync"
 	"syscall"
 
@@ -13,17 +14,17 @@ import (
 	"github.com/agentfleet/agentfleet/fleet"
 )
 
-// Output waits behind a question on the terminal, so as not to push it out of sight, up to this many bytes.
+// Output waits behind an approval or a question on the terminal, so as not to push it out of sight, up to this many bytes.
 const maxHeld = 4 << 20
 
 var errSecondInterrupt = signalled(os.Interrupt)
 
-// turn shows one turn as it happens, asks about its approvals, and sees to the session afterwards.
+// turn shows one turn as it happens, asks about its approvals and questions, and sees to the session afterwards.
 type turn struct {
 	feed
-	questions *questions
-	id        string
-	keep      bool
+	asker *asker
+	id    string
+	keep  bool
 
 	abort       context.CancelCauseFunc
 	interrupted chan struct{}   // closed by the first Ctrl-C
@@ -44,9 +45,9 @@ func (a *app) newTurn(ctx context.Context, keep, verbose bool) (_ *turn, _ conte
 	t := &turn{keep: keep, interrupted: make(chan struct{}), later: make(chan func())}
 	t.feed = feed{app: a, printer: &render.Printer{Messages: a.Out, Details: a.Err, Verbose: verbose}}
 	t.status = func(style term.Style, format string, args ...any) {
-		t.questions.aside(func() { a.status(style, format, args...) })
+		t.asker.aside(func() { a.status(style, format, args...) })
 	}
-	t.questions = newQuestions(a, t.decide)
+	t.asker = newAsker(a, t.decide, t.answer)
 	insistent, giveUp := context.WithCancel(ctx)
 	t.insistent = insistent
 	ctx, t.abort = context.WithCancelCause(ctx)
@@ -90,7 +91,7 @@ func (t *turn) follow(ctx context.Context, session fleet.Session, id string, aft
 	if t.abort(nil); errors.Is(err, errSecondInterrupt) {
 		a.Err.Echoed()
 	}
-	t.questions.close()
+	t.asker.close()
 
 	// The stop comes before any more output, which may block.
 	stop := !t.keep || errors.Is(err, errSecondInterrupt)
@@ -152,14 +153,14 @@ func (t *turn) watch(ctx context.Context, session fleet.Session, after int64) er
 			if err := t.handle(ctx, frame); err != nil {
 				return err
 			}
-		case reply := <-t.questions.replies:
-			t.questions.answer(ctx, reply)
-		case <-t.questions.expired:
-			t.questions.expire()
+		case reply := <-t.asker.replies:
+			t.asker.take(ctx, reply)
+		case <-t.asker.expired:
+			t.asker.expire()
 		case <-interrupted:
 			interrupted = nil
 			t.app.Err.Echoed()
-			t.questions.close()
+			t.asker.close()
 			t.release()
 			t.status(term.Yellow, "Cancelling the turn. Ctrl-C again stops the session.")
 		case say := <-t.later:
@@ -168,13 +169,13 @@ func (t *turn) watch(ctx context.Context, session fleet.Session, after int64) er
 			return ctx.Err()
 		}
 		if t.heldBytes > maxHeld {
-			t.questions.postpone()
+			t.asker.postpone()
 		}
-		if !t.questions.onTerminal() {
+		if !t.asker.onTerminal() {
 			t.release()
 		}
 		if t.live && t.outcome == "" {
-			t.questions.askNext(ctx, t.session.LocalPath)
+			t.asker.askNext(ctx, t.session.LocalPath)
 		}
 	}
 	return nil
@@ -189,7 +190,10 @@ func (t *turn) handle(ctx context.Context, frame arrival) error {
 		return err
 	}
 	if approval, ok := changed[fleet.Approval](frame, fleet.ResourceApproval); ok && !approval.Open() {
-		t.questions.settle(approval.ID)
+		t.asker.settle(approval.ID)
+	}
+	if question, ok := changed[fleet.Question](frame, fleet.ResourceQuestion); ok && !question.Open() {
+		t.asker.settle(question.ID)
 	}
 	if now, ok := changed[fleet.Turn](frame, fleet.ResourceTurn); ok && now.ID == t.id {
 		t.neverRan(now)
@@ -213,11 +217,7 @@ func (t *turn) recheck(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, id := range t.questions.waiting() {
-		if approval, err := t.app.host.Approval(ctx, id); err == nil && !approval.Open() {
-			t.questions.settle(id)
-		}
-	}
+	t.asker.recheck(ctx)
 	switch {
 	case t.neverRan(now), now.Status == fleet.TurnQueued, now.Status == fleet.TurnRunning:
 	case t.rechecked: // a Host that went back in time may have ended it below the cursor
@@ -251,10 +251,16 @@ func (t *turn) show(event fleet.Event) {
 			if e.Approval != nil && e.Approval.Open() && t.outcome == "" {
 				t.status(term.Yellow, "The turn ahead waits for an approval: see `%s`.", t.app.hint("approvals"))
 			}
+			if e.Question != nil && e.Question.Open() && t.outcome == "" {
+				t.status(term.Yellow, "The turn ahead waits for an answer: see `%s`.", t.app.hint("questions"))
+			}
 			return
 		}
 		if e.Approval != nil {
-			t.questions.track(*e.Approval)
+			t.asker.trackApproval(*e.Approval)
+		}
+		if e.Question != nil {
+			t.asker.trackQuestion(*e.Question)
 		}
 		if e.Kind == fleet.KindTurn {
 			t.outcome, t.reason = e.Outcome, e.Error
@@ -299,6 +305,20 @@ func (t *turn) decide(ctx context.Context, id string, decision fleet.Decision) {
 			}
 		}
 		return approval, err
+	})
+}
+
+func (t *turn) answer(ctx context.Context, id string, req fleet.AnswerRequest) {
+	go t.inBackground(ctx, "Your answer did not count", func(ctx context.Context) (any, error) {
+		question, err := t.app.host.Answer(ctx, id, req)
+		if errors.Is(err, fleet.ErrAlreadyDecided) { // perhaps by an earlier try whose reply was lost
+			now, _ := t.app.host.Question(ctx, id)
+			mine, _ := now.Accept(req)
+			if a := now.Answer; a != nil && (now.Heeded() || now.Status == fleet.QuestionPending) && reflect.DeepEqual(*a, mine) {
+				return now, nil
+			}
+		}
+		return question, err
 	})
 }
 

@@ -67,6 +67,8 @@ func (p *Printer) Print(event fleet.Event) {
 		p.tool(at, e, first)
 	case e.Approval != nil:
 		p.approval(at, e.Approval)
+	case e.Question != nil:
+		p.question(at, e.Question)
 	case e.Kind == fleet.KindPlan:
 		p.planned(at, e.Plan)
 	case e.Kind == fleet.KindTurn:
