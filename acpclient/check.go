@@ -78,9 +78,12 @@ func Check(ctx context.Context, cfg Config) (fleet.AgentCheck, error) {
 		c.try(limited)
 		c.checkNodeJS(ctx)
 	}
+	if ctx.Err() != nil {
+		return fleet.AgentCheck{}, context.Cause(ctx)
+	}
 	c.result.At = time.Now().UTC()
 	newMask(slices.Concat(cfg.Env, p.Env), p.Command).apply(&c.result)
-	return c.result, context.Cause(ctx)
+	return c.result, nil
 }
 
 // try starts the agent and opens a session.
@@ -116,6 +119,9 @@ func (c *checker) try(ctx context.Context) {
 		c.result.Features.Pickers = append(c.result.Features.Pickers, cmp.Or(o.Name, o.ID))
 	}
 	c.result.SignedIn = conn.authStatus(ctx)
+	if can.Delete {
+		_ = conn.Delete(ctx, s.ID()) // most agents have kept nothing to delete
+	}
 	err = conn.Close()
 	if err = cmp.Or(s.Err(), err); err != nil {
 		c.diagnose(err)
