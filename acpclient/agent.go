@@ -28,22 +28,18 @@ type agent struct {
 }
 
 func launch(cfg Config, asking Asking) (*agent, error) {
-	p := cfg.Profile
-	if p.Serve != nil {
+	if cfg.Profile.Serve != nil {
 		return serve(cfg), nil
 	}
-	if err := asking.checkArgs(p.Command); err != nil {
+	command, remove, err := cfg.agentCommand(asking)
+	if err != nil {
 		return nil, err
 	}
-	args := slices.Concat(p.Command, asking.Args)
-	if cfg.AllowAll {
-		args = slices.Concat(args, p.AllowAllArgs)
-	}
 	stderr := &tail{}
-	command := cfg.command(args, asking)
 	command.Stderr = stderr
 	tree, err := proc.Start(command)
 	if err != nil {
+		remove()
 		if errors.Is(err, proc.ErrNotFound) {
 			err = fmt.Errorf("%w: %w", ErrNotFound, err)
 		}
@@ -51,7 +47,11 @@ func launch(cfg Config, asking Asking) (*agent, error) {
 	}
 	return &agent{
 		stdin: tree.Stdin, stdout: tree.Stdout, stderr: stderr,
-		exited: tree.Exited(), exitError: tree.ExitError, stop: tree.Stop,
+		exited: tree.Exited(), exitError: tree.ExitError,
+		stop: func(grace time.Duration) error {
+			defer remove()
+			return tree.Stop(grace)
+		},
 	}, nil
 }
 

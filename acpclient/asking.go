@@ -21,8 +21,13 @@ type Asking struct {
 	Modes []string `json:"modes,omitempty"`
 	// Args follow the profile's command.
 	Args []string `json:"args,omitempty"`
-	// Env holds KEY=VALUE pairs that replace those in the agent's environment.
-	Env []string `json:"env,omitempty"`
+	// DefaultArgs follow it too, each list unless the command mentions its key.
+	DefaultArgs map[string][]string `json:"defaultArgs,omitempty"`
+	// JSONEnv holds JSON objects by the name of a variable. Each is merged into what the variable holds.
+	JSONEnv map[string]string `json:"jsonEnv,omitempty"`
+	File    TempFile          `json:"file,omitzero"`
+	// Meta is the _meta of the request that opens a session.
+	Meta acp.Meta `json:"meta,omitempty"`
 	// RefuseValues holds values that [Session.SetOption] refuses. An option that takes one by itself is set to its first other choice.
 	RefuseValues []Setting `json:"refuseValues,omitempty"`
 	// RefuseCommands holds slash commands, without the slash, that [Session.Send] refuses.
@@ -65,11 +70,10 @@ func (a Asking) refuses(s Setting) bool {
 }
 
 func (a Asking) filterEnv(env []string) []string {
-	env = slices.DeleteFunc(env, func(pair string) bool {
+	return slices.DeleteFunc(env, func(pair string) bool {
 		key, _, _ := strings.Cut(pair, "=")
 		return containsFold(a.DropEnv, key) // Windows ignores the case of names
 	})
-	return append(env, a.Env...)
 }
 
 // retreats returns the settings that take options off the refused values that they have.
@@ -147,6 +151,16 @@ func (s *Session) pin(ctx context.Context, options []Option) (confirm func() err
 			}
 		}
 		return nil
+	}
+}
+
+// loosen puts a session that allows everything in the first of the profile's AllowAllModes that is on offer.
+func (s *Session) loosen(ctx context.Context) {
+	for _, mode := range s.profile.AllowAllModes {
+		offered := func(o Option) bool { return o.ID == modeID && o.offers(mode) }
+		if slices.ContainsFunc(s.Options(), offered) && s.SetOption(ctx, modeID, mode) == nil {
+			return
+		}
 	}
 }
 

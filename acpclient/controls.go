@@ -27,7 +27,7 @@ func (s *Session) Controls() ([]Option, []Command) {
 // Pick is [Session.SetOption] for a value that [Session.Controls] offers, and refuses any other.
 func (s *Session) Pick(ctx context.Context, id, value string) error {
 	for _, o := range s.Options() {
-		if o.ID == id && slices.ContainsFunc(o.Choices, func(c Choice) bool { return c.Value == value }) {
+		if o.ID == id && o.offers(value) {
 			if !s.mayOffer(o, value) {
 				return fmt.Errorf("%s %q is refused: whether a session asks before it acts is decided when it starts", id, value)
 			}
@@ -50,6 +50,10 @@ func (s *Session) mayOffer(o Option, value string) bool {
 		return value == s.firstMode || slices.Contains([]string{"default", "ask", "plan", "readonly", "build"}, letters(value[strings.LastIndex(value, "#")+1:]))
 	}
 	return true
+}
+
+func (o Option) offers(value string) bool {
+	return slices.ContainsFunc(o.Choices, func(c Choice) bool { return c.Value == value })
 }
 
 func (o Option) isMode() bool { return o.Category == modeID || o.ID == modeID }

@@ -3,6 +3,7 @@ package acpclient
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	acp "github.com/coder/acp-go-sdk"
@@ -33,6 +34,7 @@ func (*oldError) Unwrap() error { return ErrTooOld }
 
 const (
 	codeAuthRequired = -32000
+	codeUnauthorized = 401 // Gemini answers with the status of its model server
 	maxErrorText     = 2 << 10
 )
 
@@ -42,19 +44,35 @@ func (p Profile) explain(err error) error {
 	if !errors.As(err, &rpc) {
 		return err
 	}
-	message := rpc.Message
+	message := innermost(rpc.Message)
 	data := gjson.ParseBytes(rpc.Data)
 	for _, detail := range []gjson.Result{data.Get("details"), data.Get("message"), data.Get("error"), data} {
 		if detail.Raw != "" && detail.Raw != "null" {
-			message += ": " + detail.String()
+			message += ": " + innermost(detail.String())
 			break
 		}
 	}
 	message = shorten(message, maxErrorText)
-	if rpc.Code == codeAuthRequired {
-		return fmt.Errorf("%w (%s says %q)%s", &signedOutError{message}, p.Name, message, advice(p.LoginCommand))
+	if rpc.Code == codeAuthRequired || rpc.Code == codeUnauthorized || p.readsSignedOut(rpc.Message+data.Raw) {
+		return p.signedOut(message)
 	}
 	return fmt.Errorf("%s answered: %s (code %d)", p.Name, message, rpc.Code)
+}
+
+// innermost takes the message out of a model server's error, which Codex and Gemini pass on as JSON.
+func innermost(text string) string {
+	if inner := gjson.Get(text, "error.message").Str; inner != "" && gjson.Valid(text) {
+		return inner
+	}
+	return text
+}
+
+func (p Profile) readsSignedOut(text string) bool {
+	return slices.ContainsFunc(p.SignedOutWords, func(words string) bool { return strings.Contains(text, words) })
+}
+
+func (p Profile) signedOut(message string) error {
+	return fmt.Errorf("%w (%s says %q)%s", &signedOutError{message}, p.Name, message, advice(p.LoginCommand))
 }
 
 func advice(command string) string {

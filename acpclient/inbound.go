@@ -22,8 +22,9 @@ type inbound struct {
 	chunkThought bool
 	output       growingOutput
 
-	suspect *suspectedError
-	tokens  Tokens // the last cumulative count
+	commands map[string]runContext // by tool call
+	suspect  *suspectedError
+	tokens   Tokens // the last cumulative count
 }
 
 // read handles all that the agent writes.
@@ -67,7 +68,7 @@ func (s *Session) flushText() {
 }
 
 func (s *Session) handleText(thought bool, text []byte) {
-	if len(text) == 0 || s.replay.swallows() {
+	if len(text) == 0 || s.modeInText(text) || s.replay.swallows() {
 		return
 	}
 	if thought != s.in.thought {
@@ -83,6 +84,7 @@ func (s *Session) handleTool(tool Tool) {
 		return
 	}
 	s.in.suspect = nil
+	s.in.noteCommand(tool)
 	s.duringTurn(func(t *turn) { t.usedTools = true })
 	s.deliver(tool)
 }

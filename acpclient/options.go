@@ -1,6 +1,7 @@
 package acpclient
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -73,6 +74,20 @@ func (s *Session) optionsChanged(list []Option) {
 func (s *Session) modeChanged(mode string) {
 	s.valueChanged(modeID, mode)
 	s.repin() // a mode can imply allow-all, which Copilot reports only at the next prompt
+}
+
+// modeInText follows a mode that the agent reports as a chunk of its reply, and reports whether chunk was that.
+func (s *Session) modeInText(chunk []byte) bool {
+	prefix := s.profile.ModePrefix
+	if prefix == "" || !bytes.HasPrefix(chunk, []byte(prefix)) {
+		return false
+	}
+	mode := string(chunk[len(prefix):])
+	known := slices.ContainsFunc(s.Options(), func(o Option) bool { return o.ID == modeID && o.offers(mode) })
+	if known {
+		s.modeChanged(mode)
+	}
+	return known
 }
 
 func cloneOptions(list []Option) []Option {

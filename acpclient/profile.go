@@ -14,11 +14,17 @@ import (
 type Profile struct {
 	Name    string   `json:"name"`
 	Command []string `json:"command,omitempty"`
+	// Optional says that the agent is only looked for, so that it is no fault if it is not installed.
+	Optional bool `json:"optional,omitempty"`
 	// Env holds KEY=VALUE pairs to add to the agent's environment.
 	Env []string `json:"env,omitempty"`
 	// AllowAllArgs follow Command when [Config.AllowAll] is set.
 	AllowAllArgs []string `json:"allowAllArgs,omitempty"`
-	// Asking applies when it is not.
+	// AllowAllJSONEnv is then used as [Asking.JSONEnv] otherwise is.
+	AllowAllJSONEnv map[string]string `json:"allowAllJsonEnv,omitempty"`
+	// AllowAllModes holds modes, of which the session then starts in the first that is on offer.
+	AllowAllModes []string `json:"allowAllModes,omitempty"`
+	// Asking applies when it is not set.
 	Asking Asking `json:"asking,omitzero"`
 	// FolderCommands holds the slash commands that open another folder to the agent. See [Session.Confine].
 	FolderCommands []string `json:"folderCommands,omitempty"`
@@ -33,9 +39,13 @@ type Profile struct {
 	// ErrorPrefix opens the last chunk of a turn that failed, in an agent that
 	// reports a model's error as text and then ends the turn normally.
 	ErrorPrefix string `json:"errorPrefix,omitempty"`
-	// CumulativeTokens says that the agent counts tokens from its own start,
-	// not from the turn's.
-	CumulativeTokens bool `json:"cumulativeTokens,omitempty"`
+	// SignedOutWords holds what the agent says, in an error, of a login that has lapsed.
+	SignedOutWords []string `json:"signedOutWords,omitempty"`
+	// DenyCancels says that the agent reports a turn that a deny ended as cancelled. It counts as completed.
+	DenyCancels bool `json:"denyCancels,omitempty"`
+	// ModePrefix opens a chunk that is no part of the reply, but names the mode that the agent has entered.
+	ModePrefix string   `json:"modePrefix,omitempty"`
+	Counting   Counting `json:"counting,omitzero"`
 	// TitleInList says that the agent gives a session's title only in its list of sessions.
 	TitleInList bool `json:"titleInList,omitempty"`
 	// SavesResources says that the agent gives its model neither the name nor the
@@ -62,7 +72,7 @@ func Mock(command []string) Profile {
 		AllowAllArgs: []string{"--allow-all"},
 		Asking:       Asking{Set: []Setting{{"allow_all", "off"}}},
 
-		CumulativeTokens: true,
+		Counting: Counting{Span: SinceStart},
 	}
 }
 

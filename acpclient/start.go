@@ -32,6 +32,8 @@ type Config struct {
 	// The agent must list the session as one of Dir's.
 	History     bool
 	HistoryFrom int64
+	// MCPServers give the agent tools, beside those of its own settings. A session that is continued needs them again.
+	MCPServers []MCPServer
 	// Marker and Adopt are as in [proc.Command].
 	Marker string
 	Adopt  bool
@@ -115,17 +117,21 @@ func (s *Session) open(ctx context.Context, cfg Config, capabilities gjson.Resul
 	s.canResume = offers("resume") || capabilities.Get("loadSession").Bool()
 	s.takesImages, s.takesResources = capabilities.Get("promptCapabilities.image").Bool(), capabilities.Get("promptCapabilities.embeddedContext").Bool()
 
+	servers, err := encodeServers(cfg.MCPServers, capabilities)
+	if err != nil {
+		return err
+	}
 	var method string
 	var request any
 	switch {
 	case s.id == "":
-		method, request = acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: cfg.Dir, McpServers: []acp.McpServer{}}
+		method, request = acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: cfg.Dir, McpServers: servers, Meta: s.asking.Meta}
 	case cfg.History && !capabilities.Get("loadSession").Bool():
 		return errors.New("it cannot replay an earlier session: start a new one")
 	case offers("resume") && !cfg.History:
-		method, request = acp.AgentMethodSessionResume, acp.ResumeSessionRequest{SessionId: s.id, Cwd: cfg.Dir}
+		method, request = acp.AgentMethodSessionResume, acp.ResumeSessionRequest{SessionId: s.id, Cwd: cfg.Dir, McpServers: servers, Meta: s.asking.Meta}
 	case s.canResume:
-		method, request = acp.AgentMethodSessionLoad, acp.LoadSessionRequest{SessionId: s.id, Cwd: cfg.Dir, McpServers: []acp.McpServer{}}
+		method, request = acp.AgentMethodSessionLoad, acp.LoadSessionRequest{SessionId: s.id, Cwd: cfg.Dir, McpServers: servers, Meta: s.asking.Meta}
 		s.replay.begin(cfg)
 	default:
 		return errors.New("it cannot continue an earlier session: start a new one")
@@ -142,6 +148,9 @@ func (s *Session) open(ctx context.Context, cfg Config, capabilities gjson.Resul
 	}
 	if err := s.pin(ctx, s.Options())(); err != nil {
 		return err
+	}
+	if s.allowAll {
+		s.loosen(ctx)
 	}
 	s.started.Store(true)
 	if s.asking.drifted(s.Options()) {

@@ -15,6 +15,7 @@ type turn struct {
 	cancelled  bool
 	modelCalls int // Copilot reports usage before each
 	usedTools  bool
+	denied     bool // a permission
 	ended      chan TurnEnded
 }
 
@@ -101,7 +102,7 @@ func (s *Session) cancel() error {
 }
 
 func (s *Session) promptReplied(result gjson.Result, err error) {
-	end := TurnEnded{Outcome: Failed, StopReason: field(result, "stopReason"), Tokens: s.tokensOf(result.Get("usage"))}
+	end := TurnEnded{Outcome: Failed, StopReason: field(result, "stopReason")}
 	s.mu.Lock()
 	t := s.turn
 	if t.command {
@@ -113,9 +114,12 @@ func (s *Session) promptReplied(result gjson.Result, err error) {
 	cause := s.cause
 	s.mu.Unlock()
 
+	end.Tokens = s.tokensOf(t, result.Get("usage"))
 	switch {
 	case cause != nil:
 		end.Outcome, end.Err = Interrupted, cause
+	case !t.cancelled && t.denied && s.profile.DenyCancels && end.StopReason == string(acp.StopReasonCancelled):
+		end.Outcome = Completed
 	case t.cancelled, end.StopReason == string(acp.StopReasonCancelled):
 		end.Outcome = Cancelled
 	case err != nil:
@@ -123,7 +127,7 @@ func (s *Session) promptReplied(result gjson.Result, err error) {
 	case end.StopReason != string(acp.StopReasonEndTurn):
 		end.Err = stoppedEarly(end.StopReason)
 	default:
-		if end.Err = s.in.suspect.confirm(t, end.Tokens); end.Err == nil {
+		if end.Err = s.in.suspect.confirm(s.profile, t, end.Tokens); end.Err == nil {
 			end.Outcome = Completed
 		}
 	}
@@ -151,20 +155,6 @@ func stoppedEarly(reason string) error {
 	default:
 		return fmt.Errorf("the agent stopped for an unknown reason, %q", shorten(reason, 100))
 	}
-}
-
-func (s *Session) tokensOf(usage gjson.Result) *Tokens {
-	if !usage.IsObject() {
-		return nil
-	}
-	now := Tokens{usage.Get("inputTokens").Int(), usage.Get("outputTokens").Int(), usage.Get("cachedReadTokens").Int()}
-	before := s.in.tokens
-	s.in.tokens = now
-	// A count that fell has started again from zero.
-	if !s.profile.CumulativeTokens || now.Input < before.Input || now.Output < before.Output {
-		return &now
-	}
-	return &Tokens{now.Input - before.Input, now.Output - before.Output, max(now.Cached-before.Cached, 0)}
 }
 
 // suspectedError is a chunk that opens with the profile's ErrorPrefix, for as
@@ -197,10 +187,13 @@ func (s *Session) duringTurn(update func(*turn)) {
 // confirm returns the error that ended t, if one did. Tokens are counted only
 // for model calls that succeed, so if the turn's only call has some, the words
 // were the model's own.
-func (e *suspectedError) confirm(t *turn, tokens *Tokens) error {
+func (e *suspectedError) confirm(p Profile, t *turn, tokens *Tokens) error {
 	modelsOwn := t.modelCalls == 1 && !t.usedTools && tokens != nil && tokens.Output > 0
 	if e == nil || e.turn != t || modelsOwn {
 		return nil
+	}
+	if p.readsSignedOut(e.text) {
+		return p.signedOut(e.text)
 	}
 	return errors.New("the model request failed: " + e.text)
 }

@@ -226,7 +226,7 @@ func TestErrorsToldAsText(t *testing.T) {
 		if c.want == Failed {
 			wantIn(t, end.Err, "400 no")
 		}
-		if n := int64(c.tokens); !reflect.DeepEqual(end.Tokens, &Tokens{10 * n, n, 2 * n}) {
+		if n := int64(c.tokens); !reflect.DeepEqual(end.Tokens, &Tokens{8 * n, n, 2 * n}) {
 			t.Errorf("the turn used %+v, want %d of output", end.Tokens, n)
 		}
 	}
