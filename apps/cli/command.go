@@ -63,7 +63,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.cancelCommand(), a.stopCommand(), a.resumeCommand(), a.compactCommand(), a.usageCommand(), a.renameCommand(), a.dismissCommand(), a.clearCommand())
 	group("What needs you", a.approvalsCommand(), a.decideCommand(fleet.AllowOnce), a.decideCommand(fleet.Deny),
 		a.questionsCommand(), a.answerCommand(), a.signalsCommand())
-	group("Set-up", a.nodesCommand(), a.workspacesCommand(), a.settingsCommand(), a.loginCommand(), a.logoutCommand())
+	group("Set-up", a.nodesCommand(), a.workspacesCommand(), a.settingsCommand(), a.webhooksCommand(), a.pushCommand(), a.loginCommand(), a.logoutCommand())
 	return root
 }
 

@@ -33,13 +33,13 @@ func newNews(event fleet.NotifyEvent, id string, at time.Time, path string, data
 	return news{Notification: fleet.Notification{Type: event, Timestamp: at, Data: data}, id: id, path: path}
 }
 
+// listens reports whether a target can be told of something now. A failing webhook is spared the signals of failing webhooks, its own among them.
+func listens(t notifystore.Target, s *fleet.Signal) bool {
+	return !t.Paused && (s == nil || s.Kind != fleet.SignalWebhook || t.AlarmedAt.IsZero())
+}
+
 func (item news) isFor(t notifystore.Target) bool {
-	switch s := item.Data.Signal; {
-	case t.Paused:
-		return false
-	case s != nil && s.Kind == fleet.SignalWebhook && !t.AlarmedAt.IsZero():
-		return false // it is failing, and the signal may well be its own
-	case item.Type == fleet.NotifySignalClosed && !slices.Contains(item.condition.Witnesses, t.ID):
+	if !listens(t, item.Data.Signal) || item.Type == fleet.NotifySignalClosed && !slices.Contains(item.condition.Witnesses, t.ID) {
 		return false
 	}
 	return slices.Contains(t.Events, item.Type) || item.Data.Outcome == fleet.Failed && slices.Contains(t.Events, fleet.NotifyTurnFailed)

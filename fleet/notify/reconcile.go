@@ -39,13 +39,7 @@ func (n *Notifier) reconcile() error {
 	if err != nil {
 		return err
 	}
-	var witnesses []string
-	for _, t := range n.targets {
-		if !t.IsDevice() && !t.Paused {
-			witnesses = append(witnesses, t.ID)
-		}
-	}
-	diff := compare(n.told, v.open, witnesses, func(c condition) bool { return n.mayReturn(c, &v) })
+	diff := compare(n.told, v.open, n.witnesses, func(c condition) bool { return n.mayReturn(c, &v) })
 	var all []news
 	for _, c := range diff.closed {
 		if c.Signal != nil {
@@ -123,6 +117,15 @@ func (n *Notifier) look(ctx context.Context) (view, error) {
 	return v, err
 }
 
+func (n *Notifier) witnesses(s *fleet.Signal) (ids []string) {
+	for _, t := range n.targets {
+		if !t.IsDevice() && listens(t.Target, s) {
+			ids = append(ids, t.ID)
+		}
+	}
+	return ids
+}
+
 // mayReturn reports whether it is too early to call an inherited signal closed. The Host stores
 // no signal, and finds some again only when their Node has reported or their layer has opened.
 func (n *Notifier) mayReturn(c condition, v *view) bool {
@@ -142,7 +145,7 @@ func (n *Notifier) mayReturn(c condition, v *view) bool {
 }
 
 // compare finds what has opened and closed.
-func compare(told map[string]condition, open []notifystore.Condition, witnesses []string, mayReturn func(condition) bool) difference {
+func compare(told map[string]condition, open []notifystore.Condition, witnesses func(*fleet.Signal) []string, mayReturn func(condition) bool) difference {
 	diff := difference{told: map[string]condition{}}
 	for _, c := range open {
 		was, known := told[c.Key]
@@ -152,7 +155,7 @@ func compare(told map[string]condition, open []notifystore.Condition, witnesses 
 		if same || redated {
 			c.Occurrence, c.Witnesses = was.Occurrence, was.Witnesses
 		} else {
-			c.Witnesses = witnesses
+			c.Witnesses = witnesses(c.Signal)
 			diff.opened = append(diff.opened, c)
 		}
 		if !same {
