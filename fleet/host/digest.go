@@ -17,10 +17,12 @@ const (
 	roomForEach    = 1 << 10 // of the later requests
 	roomForPlan    = 2 << 10
 	roomForFiles   = 2 << 10
+	roomForAnswers = 2 << 10
 	roomForLast    = 5 << 10
 	roomForEarlier = 1 << 10 // each of the replies before the last
 	keptReplies    = 3
 	keptFiles      = 100
+	keptAnswers    = 20
 )
 
 // digest gathers what a summary needs as a transcript is read backwards. Its size does not grow with what it reads.
@@ -37,6 +39,7 @@ type digest struct {
 	replies []reply     // newest first
 	plan    []fleet.PlanItem
 	files   []string // newest first
+	answers []string // newest first
 }
 
 // reply is the last passage of a turn.
@@ -97,6 +100,8 @@ func (d *digest) read(e fleet.Entry) {
 		d.readMessage(e)
 	case e.Kind == fleet.KindPlan && d.plan == nil:
 		d.plan = append([]fleet.PlanItem{}, e.Plan...)
+	case e.Question != nil && e.Question.Status == fleet.QuestionAnswered && e.Question.Heeded() && len(d.answers) < keptAnswers:
+		d.answers = append(d.answers, quote(exchangeOf(e.Question), roomForEach))
 	case e.Tool != nil && e.Tool.Status == fleet.ToolCompleted:
 		for _, diff := range e.Tool.Diffs {
 			d.readFile(diff.Path)
@@ -188,6 +193,7 @@ func (d *digest) draw() string {
 	later = fit(later, roomForLater, skipped, "The requests between the first and those that are shown.")
 	slices.Reverse(later)
 	section("Later requests, oldest first", "\n\n", later...)
+	section("Questions that the user answered, latest first", "\n\n", fit(d.answers, roomForAnswers, len(d.answers) == keptAnswers, "Earlier questions.")...)
 	for _, item := range d.plan {
 		mark := map[string]string{"completed": "[x]", "in_progress": "[ ] (in progress)"}[item.Status]
 		plan = append(plan, "- "+cmp.Or(mark, "[ ]")+" "+oneLine(item.Text, maxWord))
@@ -207,7 +213,7 @@ func (d *digest) draw() string {
 	section("Where it stood", "", d.standing())
 	omitted = append(omitted, "Its other replies, and any files that it changed by running commands.")
 	if !d.whole {
-		omitted = append(omitted, "Any plan or file change from before the end of the transcript, which was too long to read whole.")
+		omitted = append(omitted, "Any plan, question or file change from before the end of the transcript, which was too long to read whole.")
 	}
 	section("Left out", "", "- "+strings.Join(omitted, "\n- "))
 
@@ -227,6 +233,16 @@ func requestOf(prompt fleet.Entry) string {
 	}
 	for _, a := range prompt.Attachments {
 		text += "\n[attached: " + a.Name + "]"
+	}
+	return text
+}
+
+func exchangeOf(q *fleet.Question) string {
+	text := q.Message
+	for _, f := range q.Fields {
+		if value, given := q.Answer.Values[f.Name]; given {
+			text += "\n- " + cmp.Or(f.Description, f.Label()) + " → " + f.Describe(value)
+		}
 	}
 	return text
 }
