@@ -83,6 +83,8 @@ func textOf(part gjson.Result) string { return cmp.Or(part.Str, part.Get("text")
 
 func (c conversation) reply() reply {
 	switch {
+	case len(c.tools) == 0 && strings.Contains(c.whole, `"json_schema"`): // as Claude asks
+		return reply{text: encode(object{"title": Title})}
 	case len(c.tools) == 0:
 		return reply{text: Title}
 	case len(c.directives) == 0:

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/agentfleet/agentfleet/fleet"
@@ -128,17 +127,9 @@ func (h *Host) handOver(ctx context.Context, freshID string) {
 // one in, so no withdrawal, cancel or crash loses it. A slash command does not, since it reaches no model.
 func (r *record) seeded(t *hoststore.Turn) wire.Prompt {
 	prompt := promptOf(t)
-	if r.Seed.Summary != "" && !isCommand(t.Prompt) {
+	r.noteOpening(t.Prompt)
+	if r.Seed.Summary != "" && !wire.IsCommand(t.Prompt) {
 		prompt.Background = fmt.Sprintf(seedFrame, seedTag+"-"+wire.Prefix(r.ID, 8), r.Seed.Summary)
-		r.Seed.Prompt = opening(t.Prompt)
 	}
 	return prompt
-}
-
-// isCommand reports whether a prompt opens with a slash command, and not with a path.
-func isCommand(prompt string) bool {
-	for word := range strings.FieldsFuncSeq(prompt, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' }) {
-		return len(word) > 1 && word[0] == '/' && !strings.ContainsAny(word[1:], "/.")
-	}
-	return false
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/wire"
 	"github.com/agentfleet/agentfleet/store/hoststore"
 )
 
@@ -39,7 +40,7 @@ func asksForSummary(prompt string) bool { return opening(prompt) == opening(summ
 
 // isAside reports whether a prompt is about the session and not about its work.
 func isAside(prompt string) bool {
-	return asksForSummary(prompt) || isCommand(prompt) && !strings.Contains(opening(prompt), " ")
+	return asksForSummary(prompt) || wire.IsCommand(prompt) && !strings.Contains(opening(prompt), " ")
 }
 
 // Summarize asks a session's agent to write its summary, in a turn like any other: it waits

@@ -2,14 +2,18 @@ package host
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet/wire"
 	"github.com/agentfleet/agentfleet/store/hoststore"
 )
 
-// Two texts that agree for this many bytes are taken for the same. Agents cut their titles later than this.
-const echoLength = 40
+const (
+	// Two texts that agree for this many bytes are taken for the same. Agents cut their titles later than this.
+	echoLength   = 40
+	keptOpenings = 6
+)
 
 // squash returns a text with one space in place of each run of white space.
 func squash(text string) string { return strings.Join(strings.Fields(text), " ") }
@@ -25,11 +29,16 @@ func (r *record) titleAfter(t hoststore.Turn) {
 	}
 }
 
-// takeTitle takes an agent's title. An agent that has thought of none offers the start of its first prompt, which
-// may be Fleet's own words or, after compacting, a "carry on" that says less than the title that was carried over.
+// noteOpening remembers a prompt that an agent may offer back as a title: one of the first, or the latest.
+func (r *record) noteOpening(prompt string) {
+	r.Openings = slices.Concat(r.Openings[:min(len(r.Openings), keptOpenings-1)], []string{opening(prompt)})
+}
+
+// takeTitle takes an agent's title. An agent that has thought of none offers the start of a prompt, which may be
+// Fleet's own words, or a "carry on" that says less than the title that the session has.
 func (r *record) takeTitle(title string) {
 	start := opening(title)
-	if start != "" && start != r.Seed.Prompt && !isAside(title) && !strings.HasPrefix(start, "<"+seedTag) {
+	if start != "" && !slices.Contains(r.Openings, start) && !isAside(title) && !strings.HasPrefix(start, "<"+seedTag) {
 		r.Title = titleOf(title)
 	}
 }

@@ -1,6 +1,8 @@
 package wire
 
 import (
+	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/agentfleet/agentfleet/fleet"
@@ -29,4 +31,12 @@ func (p Prompt) Entries() (entries []fleet.Entry) {
 	}
 	entries[0].Attachments = Attachments(p.Files)
 	return entries
+}
+
+// IsCommand reports whether a prompt opens with a slash command, and not with a path.
+func IsCommand(prompt string) bool {
+	for word := range strings.FieldsFuncSeq(prompt, func(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' }) {
+		return len(word) > 1 && word[0] == '/' && !strings.ContainsAny(word[1:], "/.")
+	}
+	return false
 }

@@ -10,7 +10,6 @@ import (
 // Seed is what is left to do for a session that was made by compacting another.
 type Seed struct {
 	Summary string `json:"summary,omitempty"` // until its agent has it
-	Prompt  string `json:"prompt,omitempty"`  // the start of the prompt that the summary last went with
 	Link    bool   `json:"link,omitempty"`    // the other session has yet to name this one
 	Stop    bool   `json:"stop,omitempty"`    // and is then to be stopped
 }

@@ -32,6 +32,7 @@ type Session struct {
 	Alert       *Alert        `json:"alert,omitempty"`
 
 	Seed     Seed          `json:"seed,omitzero"`
+	Openings []string      `json:"openings,omitempty"` // the starts of its first prompts and its latest
 	Spending Spending      `json:"spending,omitzero"`
 	Account  []fleet.Meter `json:"account,omitempty"`
 }

@@ -19,6 +19,7 @@ type turn struct {
 	activeAt  time.Time // of an own turn
 	sent      bool      // the agent has the prompt
 	cancelled bool
+	local     bool // it is a slash command, and nothing shows that it has reached a model
 
 	uploadBy time.Time // set while it waits for its files
 	hangUp   func()    // ends the upload that is under way, if there is one
@@ -41,7 +42,7 @@ func (k *keeper) nextTurn() {
 	if k.turn != nil || len(k.waiting) == 0 {
 		return
 	}
-	k.turn, k.waiting = &turn{Prompt: k.waiting[0]}, k.waiting[1:]
+	k.turn, k.waiting = &turn{Prompt: k.waiting[0], local: wire.IsCommand(k.waiting[0].Text)}, k.waiting[1:]
 	k.beginTurn(k.turn.TurnID)
 	k.prompt(k.turn.Prompt)
 	k.pick(pick{values: k.turn.Options, turn: k.turn, done: k.fetch})
@@ -70,7 +71,7 @@ func (k *keeper) refusePrompt(p wire.Prompt, outcome fleet.Outcome, why string) 
 
 // active notes that the agent is at work. Outside a turn, that begins one of its own.
 func (k *keeper) active() {
-	if !k.conversing && k.agent != nil {
+	if !k.conversing && k.agent != nil && (k.turn == nil || !k.turn.local) { // Copilot cannot load a session that has had only a /usage
 		k.conversing = true
 		k.report(wire.Report{Conversing: true})
 	}

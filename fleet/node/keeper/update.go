@@ -25,6 +25,7 @@ func (k *keeper) onUpdate(update acpclient.Update) {
 		return
 	}
 	k.change(func() {
+		k.noteModelCall(update)
 		switch u := update.(type) {
 		case acpclient.Tool:
 			if k.isNewCall(u) || k.turn != nil { // a late word on an old call is not new work
@@ -74,6 +75,19 @@ func (k *keeper) onText(text acpclient.Text) {
 			}
 			k.write(&k.prose, fleet.Entry{Kind: kind}, piece)
 		})
+	}
+}
+
+// noteModelCall tells a slash command that is a prompt, such as /review, from one that the agent answers by itself.
+func (k *keeper) noteModelCall(update acpclient.Update) {
+	if k.turn == nil || !k.turn.local {
+		return
+	}
+	switch u := update.(type) {
+	case acpclient.Usage, acpclient.Tool, acpclient.Plan, *acpclient.Permission:
+		k.turn.local = false
+	case acpclient.TurnEnded:
+		k.turn.local = u.Tokens == nil || u.Tokens.Output == 0
 	}
 }
 
