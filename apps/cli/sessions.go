@@ -172,7 +172,7 @@ func (a *app) resumeCommand() *cobra.Command {
 
 func (a *app) dismissCommand() *cobra.Command {
 	cmd := a.sessionCommand("dismiss", "Delete an ended session and its transcript", func(ctx context.Context, s fleet.Session) error {
-		err := a.host.DismissSession(ctx, s.ID)
+		err := a.host.DismissSession(ctx, s.ID, false)
 		if err == nil {
 			a.done(deleted{s.ID, true}, "Dismissed %s.", label(s))
 		}

@@ -184,6 +184,18 @@ func (c *Client) RenameNode(ctx context.Context, id string, req fleet.NameReques
 	})
 }
 
+// AgentSessions asks the Host to list the sessions that a Node's agents keep, newest first.
+//
+//	GET /api/nodes/{id}/agent-sessions
+func (c *Client) AgentSessions(ctx context.Context, id string, agent string, page fleet.PageRequest) (fleet.AgentSessionList, error) {
+	return fetch[fleet.AgentSessionList](ctx, c, request{
+		method: "GET",
+		path:   "/api/nodes/{id}/agent-sessions",
+		ids:    map[string]string{"id": id},
+		query:  map[string]any{"agent": agent, "cursor": page.Cursor, "limit": page.Limit},
+	})
+}
+
 // Doctor asks the Host to check a Node's agents, with no model call; any that take over 20 s come back marked as checking.
 //
 //	POST /api/nodes/{id}/doctor
@@ -477,11 +489,12 @@ func (c *Client) ClearEnded(ctx context.Context) (fleet.Cleared, error) {
 // DismissSession asks the Host to delete an ended session and its transcript.
 //
 //	DELETE /api/sessions/{id}
-func (c *Client) DismissSession(ctx context.Context, id string) error {
+func (c *Client) DismissSession(ctx context.Context, id string, agentCopy bool) error {
 	return c.do(ctx, request{
 		method: "DELETE",
 		path:   "/api/sessions/{id}",
 		ids:    map[string]string{"id": id},
+		query:  map[string]any{"agentCopy": agentCopy},
 	}, nil)
 }
 

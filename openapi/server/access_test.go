@@ -60,6 +60,7 @@ func expected(t *testing.T, pattern string) []fleet.Scope {
 		{`/api/(passkeys|sign-ins|pairings|tokens)`, "account"},
 		{`/folders$`, "place"}, // it shows more of a machine than its placements do
 		{`/doctor$`, "run"},    // it starts agents
+		{`/agent-sessions$`, "run"},
 		{`^GET `, "read"},
 		{`/api/approvals`, "approve"},
 		{`/api/(workspaces|placements)`, "place"},

@@ -120,6 +120,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 	c.call("POST "+session+"/resume", "").want(200)
 	c.WaitState(id, fleet.StateIdle)
 
+	callAgentSessionRoutes(c, n.ID, id)
 	callCompactRoutes(c, id)
 	callQuestionRoutes(c, id)
 	turn("mock: exit 3")

@@ -451,6 +451,23 @@ export interface paths {
         patch: operations["renameNode"];
         trace?: never;
     };
+    "/api/nodes/{id}/agent-sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the sessions that a Node's agents keep, newest first */
+        get: operations["agentSessions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/nodes/{id}/doctor": {
         parameters: {
             query?: never;
@@ -1672,6 +1689,36 @@ export interface components {
             pickers?: string[];
             /** @description It can continue a session that has stopped. */
             resume: boolean;
+        };
+        AgentSession: {
+            /**
+             * Format: date-time
+             * @description Absent if the agent does not say.
+             */
+            activeAt?: string;
+            agent: string;
+            /** @description It is open in a terminal, and Fleet can follow it there. */
+            canFollow?: boolean;
+            /** @description The agent's own id for it. */
+            id: string;
+            /** @description A program outside Fleet has it open now. Absent where that cannot be known. */
+            inTerminal?: boolean;
+            /** @description The folder that it works in. */
+            localPath: string;
+            /** @description A placement of its folder, from which it can be adopted or followed. */
+            placementId?: string;
+            /** @description It was active within the last hour. */
+            recent: boolean;
+            /** @description The Fleet session that has it already. */
+            sessionId?: string;
+            title?: string;
+        };
+        AgentSessionList: {
+            items: components["schemas"]["AgentSession"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+            /** @description The agents whose sessions are missing. */
+            unlisted?: components["schemas"]["Unlisted"][];
         };
         Answer: {
             /**
@@ -3021,6 +3068,10 @@ export interface components {
             tokens?: components["schemas"]["Tokens"];
             turnId: string;
         };
+        Unlisted: {
+            agent: string;
+            problem: string;
+        };
         UnsubscribeFrame: {
             sessionId: string;
             /**
@@ -4159,6 +4210,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Node"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    agentSessions: {
+        parameters: {
+            query?: {
+                /** @description Only those of this agent. */
+                agent?: string;
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description A page may also end early at about 1 MiB. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AgentSessionList"];
                 };
             };
             /** @description A problem */
@@ -5372,7 +5461,10 @@ export interface operations {
     };
     dismissSession: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Also delete the agent's own record of it, for good. If that fails, nothing is deleted. */
+                agentCopy?: boolean;
+            };
             header?: never;
             path: {
                 id: string;

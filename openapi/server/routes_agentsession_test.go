@@ -1,0 +1,18 @@
+package server_test
+
+import (
+	"slices"
+
+	"github.com/agentfleet/agentfleet/fleet"
+)
+
+// callAgentSessionRoutes is given a session that has been prompted.
+func callAgentSessionRoutes(c caller, nodeID, sessionID string) {
+	c.t.Helper()
+	list := decode[fleet.AgentSessionList](c.call("GET /api/nodes/"+nodeID+"/agent-sessions?agent=mock", "").want(200))
+	if !slices.ContainsFunc(list.Items, func(s fleet.AgentSession) bool { return s.SessionID == sessionID }) {
+		c.t.Errorf("the session %s has none of the agent sessions %+v", sessionID, list)
+	}
+	c.call("GET /api/nodes/"+nodeID+"/agent-sessions?agent=other", "").wantProblem(422, fleet.ErrAgentMissing, "other")
+	c.call("DELETE /api/sessions/"+sessionID+"?agentCopy=true", "").wantProblem(409, fleet.ErrInUse, "stop it")
+}
