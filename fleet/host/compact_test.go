@@ -114,7 +114,7 @@ func TestASessionWhoseNodeIsGoneContinuesOnAnother(t *testing.T) {
 
 	equal(t, "deleting its placement", r.Client.DeletePlacement(r.ctx, old.PlacementID), nil)
 	refused(t, failure(r.Client.Compact(r.ctx, old.ID, fleet.CompactRequest{})), fleet.ErrConflict, "choose another")
-	equal(t, "dismissing it", r.Client.DismissSession(r.ctx, old.ID), nil)
+	equal(t, "dismissing it", r.Client.DismissSession(r.ctx, old.ID, false), nil)
 	holds(t, "the summary of the new one", must(r.Client.Summary(r.ctx, fresh.ID)).Text, "The summary that it began with", finding)
 }
 
