@@ -50,6 +50,7 @@ type Session struct {
 // Usage is what an agent has reported about its consumption. A missing figure is unknown.
 type Usage struct {
 	Tokens      Tokens    `json:"tokens,omitzero" required:"false" doc:"The sum over its turns."`
+	Uncounted   int       `json:"uncounted,omitempty" doc:"Turns for which the agent gave no tokens, and which the sum therefore lacks."`
 	ContextUsed int64     `json:"contextUsed,omitempty"`
 	ContextSize int64     `json:"contextSize,omitempty"`
 	Cost        float64   `json:"cost,omitempty" doc:"The agent's estimate, added up over every resume."`

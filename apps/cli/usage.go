@@ -55,6 +55,9 @@ func (a *app) printUsage(r fleet.UsageReport) {
 	}
 	if t := r.Tokens; t != (fleet.Tokens{}) {
 		tokens = fmt.Sprintf("%d fresh, %d cached, %d output", t.Input, t.Cached, t.Output)
+		if r.Uncounted > 0 {
+			tokens += ", without " + count(r.Uncounted, "turn") + " that the agent did not count"
+		}
 	}
 	fact("Context", used)
 	fact("Tokens", tokens)

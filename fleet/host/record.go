@@ -161,6 +161,8 @@ func (r *record) endTurn(end *fleet.Entry) {
 	}
 	if used, sum := end.Tokens, &r.Usage.Tokens; used != nil {
 		sum.Input, sum.Output, sum.Cached = count(sum.Input+used.Input), count(sum.Output+used.Output), count(sum.Cached+used.Cached)
+	} else {
+		r.Usage.Uncounted++
 	}
 	r.fire(fleet.OnTurnEnded)
 	for _, other := range r.turnsIn(fleet.TurnRunning) {

@@ -3104,6 +3104,11 @@ export interface components {
             currency?: string;
             /** @description The sum over its turns. */
             tokens?: components["schemas"]["Tokens"];
+            /**
+             * Format: int64
+             * @description Turns for which the agent gave no tokens, and which the sum therefore lacks.
+             */
+            uncounted?: number;
         };
         UsageReport: {
             /** @description The limits of the agent's account, as they stood at accountAt. */
@@ -3132,6 +3137,11 @@ export interface components {
             tokens?: components["schemas"]["Tokens"];
             /** @description The turns that have ended, newest first. */
             turns: components["schemas"]["TurnUsage"][];
+            /**
+             * Format: int64
+             * @description Turns for which the agent gave no tokens, and which the sum therefore lacks.
+             */
+            uncounted?: number;
         };
         Webhook: {
             /** Format: date-time */
