@@ -443,6 +443,85 @@ func (c *Client) Retention(ctx context.Context, filter fleet.RetentionFilter) (f
 	})
 }
 
+// Rules asks the Host to list the rules, oldest first.
+//
+//	GET /api/rules
+func (c *Client) Rules(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Rule], error) {
+	return fetch[fleet.Page[fleet.Rule]](ctx, c, request{
+		method: "GET",
+		path:   "/api/rules",
+		query:  map[string]any{"cursor": page.Cursor, "limit": page.Limit},
+	})
+}
+
+// CreateRule asks the Host to make a rule, unless one already says the same.
+//
+//	POST /api/rules
+func (c *Client) CreateRule(ctx context.Context, req fleet.RuleRequest) (fleet.Rule, error) {
+	return fetch[fleet.Rule](ctx, c, request{
+		method: "POST",
+		path:   "/api/rules",
+		body:   req,
+	})
+}
+
+// CheckRules asks the Host to say what the rules would decide of a command or a path.
+//
+//	POST /api/rules/check
+func (c *Client) CheckRules(ctx context.Context, req fleet.CheckRequest) (fleet.Ruling, error) {
+	return fetch[fleet.Ruling](ctx, c, request{
+		method: "POST",
+		path:   "/api/rules/check",
+		body:   req,
+	})
+}
+
+// TryRules asks the Host to list past approvals, newest first, with what the rules would now decide.
+//
+//	POST /api/rules/try
+func (c *Client) TryRules(ctx context.Context, page fleet.PageRequest, req fleet.TrialRequest) (fleet.Page[fleet.Trial], error) {
+	return fetch[fleet.Page[fleet.Trial]](ctx, c, request{
+		method: "POST",
+		path:   "/api/rules/try",
+		query:  map[string]any{"cursor": page.Cursor, "limit": page.Limit},
+		body:   req,
+	})
+}
+
+// DeleteRule asks the Host to delete a rule.
+//
+//	DELETE /api/rules/{id}
+func (c *Client) DeleteRule(ctx context.Context, id string) error {
+	return c.do(ctx, request{
+		method: "DELETE",
+		path:   "/api/rules/{id}",
+		ids:    map[string]string{"id": id},
+	}, nil)
+}
+
+// Rule asks the Host to read a rule.
+//
+//	GET /api/rules/{id}
+func (c *Client) Rule(ctx context.Context, id string) (fleet.Rule, error) {
+	return fetch[fleet.Rule](ctx, c, request{
+		method: "GET",
+		path:   "/api/rules/{id}",
+		ids:    map[string]string{"id": id},
+	})
+}
+
+// ReplaceRule asks the Host to change what a rule says.
+//
+//	PUT /api/rules/{id}
+func (c *Client) ReplaceRule(ctx context.Context, id string, req fleet.RuleRequest) (fleet.Rule, error) {
+	return fetch[fleet.Rule](ctx, c, request{
+		method: "PUT",
+		path:   "/api/rules/{id}",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
 // Search asks the Host to find entries in all transcripts, newest first.
 //
 //	GET /api/search

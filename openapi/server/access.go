@@ -108,6 +108,14 @@ func access() map[string][]fleet.Scope {
 		"DELETE /api/push/devices/{id}":    account,
 		"POST /api/push/devices/{id}/test": account,
 
+		"GET /api/rules":         read,
+		"POST /api/rules":        approve,
+		"GET /api/rules/{id}":    read,
+		"PUT /api/rules/{id}":    approve,
+		"DELETE /api/rules/{id}": approve,
+		"POST /api/rules/try":    read,
+		"POST /api/rules/check":  read,
+
 		"GET /api/auth/status":          anyone,
 		"POST /api/auth/code":           anyone,
 		"POST /api/auth/redeem":         anyone,

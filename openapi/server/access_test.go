@@ -62,6 +62,8 @@ func expected(t *testing.T, pattern string) []fleet.Scope {
 		{`/doctor$`, "run"},    // it starts agents
 		{`/agent-sessions$`, "run"},
 		{`^GET `, "read"},
+		{`/api/rules/(try|check)$`, "read"}, // they change nothing
+		{`/api/rules`, "approve"},
 		{`/api/approvals`, "approve"},
 		{`/api/(workspaces|placements)`, "place"},
 		{`/api/(sessions|questions|signals)`, "run"},

@@ -22,6 +22,7 @@ func (s *server) addRoutes() {
 	s.addCompactRoutes()
 	s.addTurnRoutes()
 	s.addInboxRoutes()
+	s.addRuleRoutes()
 	s.addQuestionRoutes()
 }
 

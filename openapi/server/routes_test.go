@@ -141,6 +141,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 		c.call("GET "+path, "").wantProblem(404, fleet.ErrNotFound, "")
 	}
 	c.useNotifications()
+	c.useRules()
 
 	for _, op := range c.operations() {
 		if op.OperationID == "watch" || op.OperationID == "document" || slices.Contains([]string{"Browser", "Account", "People"}, op.Tags[0]) {
@@ -149,7 +150,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 		if _, ok := c.succeeded.Load(op.OperationID); !ok {
 			t.Errorf("this test leaves out %s", op.OperationID)
 		}
-		if _, ok := c.audited.Load(op.OperationID); ok != (op.Method != http.MethodGet) {
+		if _, ok := c.audited.Load(op.OperationID); ok != (op.Method != http.MethodGet && op.OperationID != "tryRules" && op.OperationID != "checkRules") {
 			t.Errorf("%s %s was audited: %t", op.Method, op.Path, ok)
 		}
 	}

@@ -850,6 +850,77 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/rules": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the rules, oldest first */
+        get: operations["rules"];
+        put?: never;
+        /** Make a rule, unless one already says the same */
+        post: operations["createRule"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rules/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Say what the rules would decide of a command or a path */
+        post: operations["checkRules"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rules/try": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** List past approvals, newest first, with what the rules would now decide */
+        post: operations["tryRules"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/rules/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a rule */
+        get: operations["rule"];
+        /** Change what a rule says */
+        put: operations["replaceRule"];
+        post?: never;
+        /** Delete a rule */
+        delete: operations["deleteRule"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/search": {
         parameters: {
             query?: never;
@@ -1859,7 +1930,7 @@ export interface components {
         };
         ChangeFrame: {
             id: string;
-            /** @description node, workspace, placement, session, controls, turn, approval, question, signal, activity or settings. Ignore others. */
+            /** @description node, workspace, placement, session, controls, turn, approval, rule, question, signal, activity or settings. Ignore others. */
             resource: string;
             /**
              * Format: int64
@@ -1873,6 +1944,20 @@ export interface components {
             type: "change";
             /** @description The resource, as REST gives it. Absent if it was deleted. */
             value?: unknown;
+        };
+        CheckRequest: {
+            command?: string;
+            /** @description If absent, execute for a command and edit for a path. */
+            kind?: string;
+            /** @description The draft's if absent. */
+            nodeId?: string;
+            path?: string;
+            /** @description The id of a saved rule to leave out. */
+            replaces?: string;
+            /** @description A draft, which is tried together with the saved rules. */
+            rule?: components["schemas"]["RuleRequest"];
+            /** @description The draft's if absent. */
+            workspaceId?: string;
         };
         Choice: {
             description?: string;
@@ -2600,6 +2685,29 @@ export interface components {
             /** @enum {string} */
             role: "administrator" | "operator" | "viewer" | "contributor";
         };
+        Rule: {
+            /** @description The words of one command, such as go test *. A last lone * is any further words. */
+            command?: string;
+            /** Format: date-time */
+            createdAt: string;
+            createdBy: string;
+            /** @enum {string} */
+            effect: "allow" | "ask" | "deny";
+            id: string;
+            /** @description An ACP tool kind: read, edit, delete, move, search, execute, think, fetch, switch_mode or other. */
+            kind?: string;
+            nodeId?: string;
+            /** @description A glob, such as src/**. It is under the session's folder unless it is absolute or starts with ~/. */
+            path?: string;
+            /** Format: int64 */
+            rev: number;
+            workspaceId?: string;
+        };
+        RulePage: {
+            items: components["schemas"]["Rule"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+        };
         RuleRef: {
             id: string;
             text: string;
@@ -3016,6 +3124,25 @@ export interface components {
              * @description The last event that the page reflects: subscribe after it.
              */
             seq: number;
+        };
+        Trial: {
+            /** @description What happened. Its input and diffs are left out, and a long command is cut. */
+            approval: components["schemas"]["Approval"];
+            ruling: components["schemas"]["Ruling"];
+            sessionName?: string;
+        };
+        TrialPage: {
+            items: components["schemas"]["Trial"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+        };
+        TrialRequest: {
+            /** @description Only the approvals that the draft has a bearing on. A page may then be empty and still have a next. */
+            matching?: boolean;
+            /** @description The id of a saved rule to leave out. */
+            replaces?: string;
+            /** @description A draft, which is tried together with the saved rules. */
+            rule?: components["schemas"]["RuleRequest"];
         };
         Turn: {
             attachments?: components["schemas"]["Attachment"][];
@@ -5270,6 +5397,248 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Retention"];
                 };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rules: {
+        parameters: {
+            query?: {
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description A page may also end early at about 1 MiB. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RulePage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createRule: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RuleRequest"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rule"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    checkRules: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CheckRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Ruling"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    tryRules: {
+        parameters: {
+            query?: {
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description A page may also end early at about 1 MiB. */
+                limit?: number;
+            };
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["TrialRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TrialPage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rule"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    replaceRule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RuleRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Rule"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    deleteRule: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A problem */
             default: {

@@ -20,6 +20,7 @@ interface Resources {
   turn: Schema<"Turn">;
   approval: Schema<"Approval">;
   question: Schema<"Question">;
+  rule: Schema<"Rule">;
   signal: Schema<"Signal">;
   settings: Schema<"Settings">;
   controls: Schema<"Controls">;
