@@ -100,5 +100,6 @@ func (s *session) readApproval(ctx context.Context, id string) (fleet.Approval, 
 	if a := s.approval(id); a != nil {
 		return *a, nil
 	}
-	return s.host.store.Approval(ctx, id)
+	a, err := s.host.store.Approval(ctx, id)
+	return a, missing("approval", id, err) // the id may be a question's
 }
