@@ -69,6 +69,7 @@ func stateCell(s fleet.Session) term.Cell {
 		}
 	}
 	add(s.LastState != "", "was "+string(s.LastState))
+	add(s.Following, followingNote(s))
 	add(s.Stopping, "stopping")
 	add(s.PendingApprovals > 0, "needs approval")
 	add(s.PendingQuestions > 0, "needs an answer")
@@ -120,7 +121,7 @@ func (a *app) sessionCommand(name, summary string, act func(context.Context, fle
 
 func (a *app) cancelCommand() *cobra.Command {
 	return a.sessionCommand("cancel", "Cancel a session's turn, and keep its agent", func(ctx context.Context, s fleet.Session) error {
-		if s.TurnID == "" {
+		if s.TurnID == "" && !s.Following {
 			a.done(s, "%s has no turn to cancel.", label(s))
 			return nil
 		}
@@ -149,6 +150,8 @@ func (a *app) stopCommand() *cobra.Command {
 			a.done(s, "%s will stop as soon as its Node is reached.", label(s))
 		case before.State.Ended():
 			a.done(s, "%s had already ended.", label(s))
+		case s.Following:
+			a.done(s, "Stopped following %s. It carries on in its terminal.", label(s))
 		default:
 			a.done(s, "Stopped %s.", label(s))
 		}
@@ -171,14 +174,20 @@ func (a *app) resumeCommand() *cobra.Command {
 }
 
 func (a *app) dismissCommand() *cobra.Command {
+	var agentCopy, yes bool
 	cmd := a.sessionCommand("dismiss", "Delete an ended session and its transcript", func(ctx context.Context, s fleet.Session) error {
-		err := a.host.DismissSession(ctx, s.ID, false)
+		if err := confirmAgentCopy(s, yes); agentCopy && err != nil {
+			return err
+		}
+		err := a.host.DismissSession(ctx, s.ID, agentCopy)
 		if err == nil {
 			a.done(deleted{s.ID, true}, "Dismissed %s.", label(s))
 		}
 		return err
 	})
 	cmd.SuggestFor = []string{"rm", "delete"}
+	cmd.Flags().BoolVar(&agentCopy, "agent-copy", false, "also delete the agent's own record of it, where the agent can")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "confirm --agent-copy")
 	return cmd
 }
 

@@ -69,6 +69,9 @@ func (h *Host) askAgents(ctx context.Context, l *link, ask wire.AgentSessions) (
 		}
 		// The skew is left out of the time itself, since it moves, and cursors are made of these times.
 		s.Agent, s.Title, s.SessionID = oneLine(s.Agent, maxWord), oneLine(s.Title, maxWord), ""
+		if strings.HasPrefix(s.Title, "<"+seedTag) { // it was begun by compacting another
+			s.Title = ""
+		}
 		s.Recent = h.now().Sub(s.ActiveAt.Add(time.Duration(l.skew.Load()))) < fleet.RecentlyActive
 		list.Items = append(list.Items, s)
 	}
