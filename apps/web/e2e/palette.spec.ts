@@ -24,7 +24,7 @@ test("the palette reaches sessions, workspaces, places, sections and actions", a
   await expectSound(page);
   for (const query of ["cart", "URGENT", "shop local"]) {
     await palette(page).getByRole("combobox").fill(query);
-    await expect(options).toHaveText([/Cart total/]);
+    await expect(options).toHaveText([/Cart total/, /Search transcripts for/]);
   }
   await palette(page).getByRole("combobox").fill("no such thing");
   await expect(palette(page)).toContainText("Nothing matches");

@@ -1,5 +1,5 @@
 import { Link } from "@tanstack/react-router";
-import { FolderTree, Inbox, LayoutGrid, Settings } from "lucide-react";
+import { FolderTree, Inbox, LayoutGrid, Search, Settings } from "lucide-react";
 import { InboxCount } from "@/features/inbox/InboxCount";
 
 const place =
@@ -22,6 +22,10 @@ export function BottomBar() {
       <Link to="/browse" className={place}>
         <FolderTree className="size-5" />
         Browse
+      </Link>
+      <Link to="/search" className={place}>
+        <Search className="size-5" />
+        Search
       </Link>
       <Link to="/settings/{-$section}" params={{ section: undefined }} className={place}>
         <Settings className="size-5" />

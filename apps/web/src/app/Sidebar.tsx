@@ -1,5 +1,5 @@
 import { Link } from "@tanstack/react-router";
-import { Inbox, LayoutGrid, Search, Settings, SquarePen } from "lucide-react";
+import { Inbox, LayoutGrid, Search, Settings, SquarePen, TextSearch } from "lucide-react";
 import { useCan } from "@/api/auth";
 import { MuteButton } from "@/features/alerts/MuteButton";
 import { InboxCount } from "@/features/inbox/InboxCount";
@@ -41,6 +41,10 @@ export function Sidebar() {
           <Link to="/sessions" activeOptions={{ exact: true, includeSearch: false }} className={place}>
             <LayoutGrid />
             Sessions
+          </Link>
+          <Link to="/search" className={place}>
+            <TextSearch />
+            Search
           </Link>
         </nav>
       )}

@@ -1,4 +1,4 @@
-import { createRootRoute, createRoute, createRouter, Link, redirect } from "@tanstack/react-router";
+import { createRootRoute, createRoute, createRouter, Link, parseSearchWith, redirect, stringifySearchWith } from "@tanstack/react-router";
 import { Compass } from "lucide-react";
 import { lazy } from "react";
 import { InboxScreen } from "@/features/inbox/InboxScreen";
@@ -27,6 +27,13 @@ export interface WallSearch {
   show?: string;
 }
 
+export interface TranscriptSearch {
+  q?: string;
+  workspace?: string;
+  session?: string;
+  kind?: string;
+}
+
 const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
@@ -53,7 +60,18 @@ const routeTree = root.addChildren([
     path: "/sessions/$sessionId",
     component: SessionScreen,
     remountDeps: ({ params }) => params,
-    validateSearch: (search): { entry?: number } => ({ entry: Number(search.entry) || undefined }),
+    validateSearch: (search): { entry?: number; mark?: string } => ({ entry: Number(search.entry) || undefined, mark: text(search.mark) }),
+  }),
+  createRoute({
+    getParentRoute,
+    path: "/search",
+    component: lazy(async () => ({ default: (await import("@/features/search/SearchScreen")).SearchScreen })),
+    validateSearch: ({ q, workspace, session, kind }): TranscriptSearch => ({
+      q: text(q),
+      workspace: text(workspace),
+      session: text(session),
+      kind: text(kind),
+    }),
   }),
   createRoute({
     getParentRoute,
@@ -66,6 +84,9 @@ const routeTree = root.addChildren([
 export const router = createRouter({
   routeTree,
   basepath: baseURL.pathname,
+  // Read as JSON, which is the default, a search for "a phrase" would lose its quotes, and one for 1.10 its nought.
+  parseSearch: parseSearchWith(String),
+  stringifySearch: stringifySearchWith(String),
   defaultErrorComponent: Broken,
   defaultPendingComponent: Loading,
   defaultPendingMinMs: 0,

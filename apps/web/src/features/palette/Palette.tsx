@@ -12,7 +12,7 @@ import { Keys } from "./Keys";
 import type { TypeAhead } from "./open";
 import { rank } from "./rank";
 import { apple } from "./shortcut";
-import { type Target, useOtherTargets, useSessionTargets } from "./targets";
+import { type Target, useOtherTargets, useSessionTargets, useTranscriptTarget } from "./targets";
 
 /** However many match, only these are drawn. */
 const maxRows = 50;
@@ -32,6 +32,9 @@ export function Palette({ ahead, onClose }: { ahead: TypeAhead; onClose: () => v
   const found = searching
     ? rank([...others, ...(sessionTargets ?? [])], query)
     : [...(sessionTargets ?? []).slice(0, sessionsAtRest), ...others];
+  const transcripts = useTranscriptTarget(query);
+  // Not before the sessions have loaded, or it would keep the selection from the one that was meant.
+  const shown = [...found.slice(0, maxRows), ...(searching && sessionTargets ? [transcripts] : [])];
 
   function choose(target: Target) {
     dialog.current?.close(); // now, so that the focus is back before the target moves it
@@ -51,7 +54,7 @@ export function Palette({ ahead, onClose }: { ahead: TypeAhead; onClose: () => v
   useEffect(() => {
     if (!entered || !sessionTargets) return;
     setEntered(false);
-    if (found[0]) choose(found[0]);
+    if (shown[0]) choose(shown[0]);
   });
 
   return (
@@ -85,16 +88,16 @@ export function Palette({ ahead, onClose }: { ahead: TypeAhead; onClose: () => v
         </div>
         <Problem error={list.error} className="m-2" />
         {found.length === 0 && (
-          <p role="status" className="px-4 py-8 text-center text-ink-soft">
-            {sessionTargets ? "Nothing matches. Try a session’s name, tag, workspace or Node." : "Loading…"}
+          <p role="status" className="px-4 pt-5 pb-2 text-center text-ink-soft">
+            {sessionTargets ? "Nothing matches among sessions’ names, tags, workspaces and Nodes." : "Loading…"}
           </p>
         )}
         <Command.List
           label="Results"
-          hidden={found.length === 0 && !older}
+          hidden={shown.length === 0 && !older}
           className="max-h-[min(28rem,60dvh)] scroll-py-8 overflow-y-auto p-1.5"
         >
-          {[...groupBy(found.slice(0, maxRows), (target) => target.group)].map(([group, targets]) => (
+          {[...groupBy(shown, (target) => target.group)].map(([group, targets]) => (
             <Command.Group
               key={group}
               value={group}
@@ -126,7 +129,7 @@ function Row({ target: { id, label, detail, icon: Icon, session, keys }, onSelec
       <span className="grid w-4 shrink-0 place-items-center text-ink-faint">
         {session ? <SessionStatus session={session} iconOnly /> : Icon && <Icon />}
       </span>
-      <span className="max-w-[65%] shrink-0 truncate">{label}</span>
+      <span className={detail ? "max-w-[65%] shrink-0 truncate" : "truncate"}>{label}</span>
       <span className="min-w-0 flex-1 truncate text-ink-faint text-xs">{detail}</span>
       <span className="flex max-w-[30%] gap-1 overflow-hidden max-md:hidden">
         {session && <SessionBadges session={session} />}

@@ -9,6 +9,7 @@ type Shortcut = [does: string, ...keys: string[]];
 
 const anywhere: Shortcut[] = [
   ["Search and commands", apple ? "⌘" : "Ctrl", "K"],
+  ["Search transcripts", "/"],
   ["Go to the Inbox", "G", "then", "I"],
   ["Go to Sessions", "G", "then", "S"],
   ["Go to Settings", "G", "then", ","],
@@ -38,7 +39,7 @@ export default function ShortcutsDialog({ onClose }: { onClose: () => void }) {
       <div className="border-t pt-4">
         <Switch
           label="Single-key shortcuts"
-          hint="C, G and ? never act while you type in a field."
+          hint="C, G, / and ? never act while you type in a field."
           checked={on}
           onChange={singleKeys.set}
         />

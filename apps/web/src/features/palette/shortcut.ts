@@ -38,6 +38,7 @@ export function usePaletteShortcut() {
       else if (going && (key === "i" || key === "s" || key === ",")) navigate({ to: places[key], params: { section: undefined } });
       else if (key === "g") goUntil = event.timeStamp + 1500;
       else if (key === "c" && runs) openNewSession();
+      else if (key === "/") navigate({ to: "/search" });
       else if (key === "?") openShortcuts();
       else return;
       event.preventDefault();

@@ -1,5 +1,5 @@
 import { useNavigate } from "@tanstack/react-router";
-import { Box, Inbox, Keyboard, LayoutGrid, type LucideIcon, Server, SquarePen, Volume2, VolumeX } from "lucide-react";
+import { Box, Inbox, Keyboard, LayoutGrid, type LucideIcon, Server, SquarePen, TextSearch, Volume2, VolumeX } from "lucide-react";
 import { useMemo } from "react";
 import { useCan } from "@/api/auth";
 import { byOrder, useNodes, useSessions, useWorkspaces } from "@/api/resources";
@@ -15,7 +15,7 @@ import { type Findable, plain } from "./rank";
 
 export interface Target extends Findable {
   id: string;
-  group: "Sessions" | "Actions" | "Go to" | "Workspaces" | "Settings";
+  group: "Sessions" | "Actions" | "Go to" | "Workspaces" | "Settings" | "Transcripts";
   label: string;
   detail?: string;
   icon?: LucideIcon;
@@ -81,6 +81,10 @@ export function useOtherTargets(): Target[] {
     action("Keyboard shortcuts", Keyboard, openShortcuts, "help keys", ["?"]),
     place("Inbox", Inbox, "/inbox", "approvals questions signals", "I"),
     place("Sessions", LayoutGrid, "/sessions", "all wall home", "S"),
+    target(
+      { id: "/search", group: "Go to", label: "Search", icon: TextSearch, keys: ["/"], run: () => navigate({ to: "/search" }) },
+      "find transcripts",
+    ),
     ...workspaces.toSorted(byOrder).map(({ id, name }) => {
       const run = () => navigate({ to: "/sessions", search: { workspace: id } });
       return target({ id, group: "Workspaces", label: name, icon: Box, run }, "workspace");
@@ -90,4 +94,12 @@ export function useOtherTargets(): Target[] {
       return target({ id: `settings/${id}`, group: "Settings", label: title, detail: hint, icon, run }, "settings");
     }),
   ];
+}
+
+/** Takes what was typed to the search of all transcripts. */
+export function useTranscriptTarget(query: string): Target {
+  const navigate = useNavigate();
+  const q = query.trim();
+  const run = () => navigate({ to: "/search", search: { q } });
+  return target({ id: "transcripts", group: "Transcripts", label: `Search transcripts for “${q}”`, icon: TextSearch, run });
 }

@@ -17,8 +17,8 @@ import { formatTokens } from "./Usage";
 
 const thoughtPage = 32 * 1024;
 
-function Thought({ text }: { text: string }) {
-  const [length, setLength] = useState(thoughtPage);
+function Thought({ text, whole }: { text: string; whole: boolean }) {
+  const [length, setLength] = useState(whole ? Infinity : thoughtPage);
   return (
     <>
       <Markdown text={text.slice(0, length)} className="border-l-2 pl-3 text-ink-soft text-sm leading-6" />
@@ -84,7 +84,7 @@ function TurnEnd({ entry: { outcome = "interrupted", error, tokens, at } }: { en
   );
 }
 
-function Content({ entry, text }: { entry: Entry; text: string }) {
+function Content({ entry, text, marked }: { entry: Entry; text: string; marked: boolean }) {
   const { id, kind, level, tool, plan, approval } = entry;
   if (kind === "prompt") return <PromptRow entry={entry} text={text} />;
   if (kind === "message") return <Markdown text={text} className="text-base leading-[1.65]" />;
@@ -96,7 +96,7 @@ function Content({ entry, text }: { entry: Entry; text: string }) {
   if (kind === "thought") {
     return (
       <Fold id={id} icon={<Brain />} summary="Thought">
-        <Thought text={text} />
+        <Thought text={text} whole={marked} />
       </Fold>
     );
   }
@@ -130,6 +130,6 @@ export const EntryRow = memo(({ entry, text, marked }: { entry: Entry; text: str
       marked && "relative before:absolute before:inset-y-1.5 before:-left-3 before:w-0.5 before:rounded-full before:bg-accent",
     )}
   >
-    <Content entry={entry} text={text} />
+    <Content entry={entry} text={text} marked={marked} />
   </div>
 ));

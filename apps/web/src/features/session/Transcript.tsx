@@ -1,10 +1,11 @@
-import { useNavigate } from "@tanstack/react-router";
+import { useNavigate, useSearch } from "@tanstack/react-router";
 import { ArrowDown, CloudOff, Hand, MessageSquare } from "lucide-react";
 import { memo, useMemo, useState } from "react";
 import { Virtualizer } from "virtua";
 import { useCan } from "@/api/auth";
 import { useApprovals, useQuestions, useSession } from "@/api/resources";
 import { isEnded } from "@/api/types";
+import { useMarks } from "@/features/search/marks";
 import { count } from "@/lib/format";
 import { useStore } from "@/lib/store";
 import { Button } from "@/ui/Button";
@@ -15,7 +16,7 @@ import { EntryRow } from "./EntryRow";
 import type { Feed, View } from "./feed";
 import { PromptRail } from "./PromptRail";
 import type { Row } from "./rows";
-import { startMargin, useScrolling } from "./scrolling";
+import { rowIndexOf, startMargin, useScrolling } from "./scrolling";
 
 // The list turns the pointer off while it scrolls, which under a stream would be always.
 const column = "pointer-events-auto mx-auto w-full max-w-3xl px-4 md:px-7";
@@ -54,9 +55,16 @@ function Waiting({ feed }: { feed: Feed }) {
 
 function List({ feed, view }: { feed: Feed; view: View }) {
   const { rows, shifted, hasOlder, hasNewer, failure } = view;
-  const { scroller, list, following, marked, settle, letGo, onScroll, onWheel } = useScrolling(feed, view);
+  const { scroller, list, following, marked, settle, letGo, aimAt, onScroll, onWheel } = useScrolling(feed, view);
   const [itemSize] = useState(() => typicalHeight(rows));
-  const folds = useMemo(() => ({ open: new Set<string | number>(), opened: letGo }), [letGo]);
+  const { mark, entry } = useSearch({ from: "/sessions/$sessionId" });
+  const target = marked === undefined ? undefined : rows[rowIndexOf(rows, marked)];
+  // What a search has found starts unfolded.
+  const [open] = useState(
+    () => new Set<string | number>(mark && target ? [target.id, target.entry.approval?.id ?? target.entry.question?.id ?? 0] : []),
+  );
+  const folds = useMemo(() => ({ open, opened: letGo }), [open, letGo]);
+  useMarks(scroller, marked === entry ? target?.id : undefined, mark, aimAt);
   const navigate = useNavigate({ from: "/sessions/$sessionId" });
   function jumpToLatest() {
     feed.show();
@@ -102,7 +110,7 @@ function List({ feed, view }: { feed: Feed; view: View }) {
           >
             {(row) => (
               <div key={row.id} data-entry={row.id} className={column}>
-                <EntryRow entry={row.entry} text={row.text} marked={row.id === marked} />
+                <EntryRow entry={row.entry} text={row.text} marked={row.id === target?.id} />
               </div>
             )}
           </Virtualizer>

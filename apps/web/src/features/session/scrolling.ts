@@ -14,7 +14,7 @@ export const startMargin = 40;
 const gapBelow = (element: HTMLElement) => element.scrollHeight - element.scrollTop - element.clientHeight;
 
 /** An entry that only continues another has no row of its own, and is found in the one before. */
-const rowIndexOf = (rows: readonly Row[], id: number) => Math.max(0, indexFrom(rows, id + 1) - 1);
+export const rowIndexOf = (rows: readonly Row[], id: number) => Math.max(0, indexFrom(rows, id + 1) - 1);
 
 /** Counts frames and not time, because what is waited for is layout, however busy the machine is. */
 function afterFrames(count: number, run: () => void) {
@@ -32,6 +32,8 @@ export function useScrolling(feed: Feed, view: View) {
     /** What is kept in place while rows arrive and are measured. The list's own scrollToIndex loses its row if a page comes meanwhile. */
     let held: number | "end" | undefined = feed.view.get().openedAt ?? "end";
     let top = 0;
+    /** How far into the row of an entry the reader is to be brought. */
+    let inner = { id: 0, depth: 0 };
 
     function hold(place: typeof held) {
       held = place;
@@ -59,7 +61,11 @@ export function useScrolling(feed: Feed, view: View) {
       if (held === "end") {
         element.scrollTop = element.scrollHeight;
       } else if (held !== undefined) {
-        element.scrollTop = startMargin + list.current.getItemOffset(rowIndexOf(feed.view.get().rows, held)) - 8;
+        const { rows } = feed.view.get();
+        const index = rowIndexOf(rows, held);
+        const depth = rows[index]?.id === inner.id ? inner.depth : 0;
+        const further = depth < 0 || depth > element.clientHeight * 0.7 ? depth - element.clientHeight / 2 : 0;
+        element.scrollTop = startMargin + list.current.getItemOffset(index) - 8 + further;
       }
       top = element.scrollTop;
       report(element);
@@ -90,6 +96,10 @@ export function useScrolling(feed: Feed, view: View) {
       onWheel({ deltaX, deltaY, target }: { deltaX: number; deltaY: number; target: EventTarget }) {
         const inner = target instanceof Element && target.closest("[data-scrolls]")?.scrollTop;
         if (-deltaY > Math.abs(deltaX) && held === "end" && top > 0 && !inner) letGo();
+      },
+      aimAt(id: number, depth: number) {
+        inner = { id, depth };
+        if (typeof held === "number") settle();
       },
       scrollTo(id?: number) {
         setMarked(id);

@@ -1,5 +1,5 @@
 import { useRouter } from "@tanstack/react-router";
-import { CircleSlash, Download, Pencil, Play, Power, Tags, Trash2 } from "lucide-react";
+import { CircleSlash, Download, Pencil, Play, Power, Tags, TextSearch, Trash2 } from "lucide-react";
 import { lazy, type ReactNode } from "react";
 import { useCan } from "@/api/auth";
 import { api, byId } from "@/api/client";
@@ -57,6 +57,9 @@ function Items({ session, children }: { session: Session; children?: ReactNode }
           </MenuItem>
         </>
       )}
+      <MenuItem icon={TextSearch} onSelect={() => router.navigate({ to: "/search", search: { session: id } })}>
+        Search this session
+      </MenuItem>
       <MenuItem icon={Download} onSelect={() => download(session)}>
         Export as Markdown
       </MenuItem>

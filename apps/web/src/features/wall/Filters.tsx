@@ -1,11 +1,11 @@
 import { Link, useNavigate } from "@tanstack/react-router";
 import { clsx } from "clsx";
 import { Circle, CircleStop, CloudOff, Hand, LoaderCircle, type LucideIcon, Server } from "lucide-react";
-import { useEffect, useRef } from "react";
 import { byOrder } from "@/api/resources";
 import type { FleetNode, Session, Workspace } from "@/api/types";
 import type { WallSearch } from "@/app/router";
 import { groupBy } from "@/lib/group";
+import { useTypedInto } from "@/lib/typed";
 import { Input, Select } from "@/ui/Field";
 import { type Kind, kindOf, type Needs, sameTag } from "./arrange";
 
@@ -67,33 +67,10 @@ export function Counts({ sessions, needs, nodes, show }: { sessions: Session[]; 
   );
 }
 
-/** The URL follows the field a moment later, so that a caret never waits for the router. */
-function TextFilter({ q = "" }: { q?: string }) {
+function TextFilter({ q }: { q?: string }) {
   const filter = useFilter();
-  const field = useRef<HTMLInputElement>(null);
-  const typing = useRef<ReturnType<typeof setTimeout>>(undefined);
-  const sent = useRef(q);
-  useEffect(() => {
-    if (field.current && q !== sent.current) field.current.value = sent.current = q;
-  }, [q]);
-  useEffect(() => () => clearTimeout(typing.current), []);
-  return (
-    <Input
-      ref={field}
-      type="search"
-      aria-label="Filter sessions"
-      placeholder="Filter…"
-      defaultValue={q}
-      className="col-span-full md:w-36"
-      onChange={({ target: { value } }) => {
-        clearTimeout(typing.current);
-        typing.current = setTimeout(() => {
-          sent.current = value;
-          filter({ q: value || undefined }, true);
-        }, 150);
-      }}
-    />
-  );
+  const field = useTypedInto(q, (text) => filter({ q: text || undefined }, true));
+  return <Input {...field} type="search" aria-label="Filter sessions" placeholder="Filter…" className="col-span-full md:w-36" />;
 }
 
 export function Filters({ search, sessions, workspaces }: { search: WallSearch; sessions: Session[]; workspaces: Workspace[] }) {
