@@ -9,34 +9,29 @@ import (
 	acp "github.com/coder/acp-go-sdk"
 )
 
-// BuiltIn returns the profiles of the agents that Fleet knows, Copilot first. Each is looked for on the PATH, and is Optional.
+// BuiltIn returns the profiles of the agents that Fleet knows, Copilot first, each to be found on the PATH.
 func BuiltIn() []Profile {
-	profiles := []Profile{Copilot(""), Claude(""), Codex(""), Gemini(""), OpenCode("")}
-	for i := range profiles {
-		profiles[i].Optional = true
-	}
-	return profiles
+	return []Profile{Copilot(""), Claude(""), Codex(""), Gemini(""), OpenCode("")}
 }
 
 // Named returns the profile of the agent that command starts. That is a built-in one if command has its
 // program or its npm package, or failing that if name is its name. Any other is [Custom].
 func Named(name string, command []string) Profile {
 	known := BuiltIn()
-	i := slices.IndexFunc(known, func(p Profile) bool { return p.startedBy(command) })
-	if i >= 0 && !slices.ContainsFunc(command, func(word string) bool { return word == "acp" || strings.HasSuffix(word, "-acp") }) {
-		command = slices.Concat(command, known[i].Command[1:]) // or it would wait for a terminal
-	} else if i < 0 {
-		i = slices.IndexFunc(known, func(p Profile) bool { return strings.EqualFold(name, p.Name) })
+	if i := slices.IndexFunc(known, func(p Profile) bool { return p.startedBy(command) }); i >= 0 {
+		p := known[i]
+		if !slices.ContainsFunc(command, func(word string) bool { return word == "acp" || strings.HasSuffix(word, "-acp") }) {
+			command = slices.Concat(command, p.Command[1:]) // or it would wait for a terminal
+		}
+		p.Name, p.Command = name, command
+		return p
 	}
-	if i < 0 {
-		return Custom(name, command)
+	if i := slices.IndexFunc(known, func(p Profile) bool { return strings.EqualFold(name, p.Name) }); i >= 0 {
+		p := known[i]
+		p.Command, p.InstallCommand = command, "" // which would not install this program
+		return p
 	}
-	p := known[i]
-	if !strings.EqualFold(name, p.Name) {
-		p.Name = name
-	}
-	p.Command, p.Optional = command, false
-	return p
+	return Custom(name, command)
 }
 
 func (p Profile) startedBy(command []string) bool {

@@ -14,8 +14,6 @@ import (
 type Profile struct {
 	Name    string   `json:"name"`
 	Command []string `json:"command,omitempty"`
-	// Optional says that the agent is only looked for, so that it is no fault if it is not installed.
-	Optional bool `json:"optional,omitempty"`
 	// Env holds KEY=VALUE pairs to add to the agent's environment.
 	Env []string `json:"env,omitempty"`
 	// AllowAllArgs follow Command when [Config.AllowAll] is set.

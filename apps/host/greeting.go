@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -64,8 +65,8 @@ func greet(out io.Writer, url, publicURL string, builtIn *node.Node) {
 		agents := builtIn.Status().Agents
 		fmt.Fprintf(out, "  fleet run \"your prompt\"   run an agent in the current folder\n")
 		defer func() {
-			if len(agents) == 1 && !agents[0].Available {
-				fmt.Fprintf(out, "Note: %s.\nTo try Fleet with no agent installed, start it with --mock-agent.\n\n", agents[0].Problem)
+			if !slices.ContainsFunc(agents, func(a fleet.Agent) bool { return a.Available }) {
+				fmt.Fprint(out, "Note: no agent is installed here. `fleet nodes doctor` says how to install one.\nTo try Fleet without one, start it with --mock-agent.\n\n")
 			}
 		}()
 	}

@@ -42,7 +42,7 @@ type Config struct {
 	// Name is the name to enroll under, by default the machine's. Changing it later asks the Host for a rename.
 	Name string
 
-	// Agents are the agents on offer, by default Copilot. A session that names none gets the first that is installed.
+	// Agents are the agents on offer, by default [acpclient.BuiltIn]. A session that names none gets the first that is installed.
 	Agents      []acpclient.Profile
 	MaxSessions int
 	// YOLO is the default of sessions whose request does not say.
@@ -98,7 +98,7 @@ func (c Config) complete() (_ Config, err error) {
 		return c, err
 	}
 	if len(c.Agents) == 0 {
-		c.Agents = []acpclient.Profile{acpclient.Copilot("")}
+		c.Agents = acpclient.BuiltIn()
 	}
 	for i, agent := range c.Agents {
 		if slices.ContainsFunc(c.Agents[:i], func(other acpclient.Profile) bool { return strings.EqualFold(other.Name, agent.Name) }) {

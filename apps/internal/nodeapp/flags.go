@@ -47,7 +47,7 @@ func Register(flags *pflag.FlagSet) *Flags {
 	settings.Bind(flags, "copilot-command", "FLEET_COPILOT_COMMAND", "copilotCommand")
 	flags.StringVar(&f.contextTier, "context-tier", "", "Copilot's context `tier`: default or long_context")
 	settings.Bind(flags, "context-tier", "FLEET_CONTEXT_TIER", "contextTier")
-	flags.StringArrayVar(&f.agents, "agent", nil, "offer any ACP agent as `NAME=COMMAND`, run with no shell; repeatable")
+	flags.StringArrayVar(&f.agents, "agent", nil, "offer any ACP agent, or replace a built-in one's command, as `NAME=COMMAND`; run with no shell; repeatable")
 	settings.Bind(flags, "agent", "", "agents")
 	flags.BoolVar(&f.mock, "mock-agent", false, "offer the mock agent, which needs no login, and make it the default")
 	settings.Bind(flags, "mock-agent", "FLEET_MOCK_AGENT", "mockAgent")
@@ -128,7 +128,7 @@ func privateDirs() (dirs []string) {
 	return dirs
 }
 
-// realAgents returns Copilot and then each --agent.
+// realAgents returns Copilot, each --agent, and then the other built-in agents.
 func (f *Flags) realAgents() ([]acpclient.Profile, error) {
 	var tier []string
 	if f.contextTier != "" {
@@ -146,12 +146,17 @@ func (f *Flags) realAgents() ([]acpclient.Profile, error) {
 		}
 		command, err := split(line)
 		if name = strings.TrimSpace(name); name == "" || err != nil || len(command) == 0 {
-			return nil, fmt.Errorf(`--agent %.24q… must be NAME=COMMAND with its quotes closed, such as --agent "gemini=gemini --acp"`, spec)
+			return nil, fmt.Errorf(`--agent %.24q… must be NAME=COMMAND with its quotes closed, such as --agent "mine=my-agent --acp"`, spec)
 		}
-		if strings.EqualFold(name, agents[0].Name) {
-			agents[0].Command = command // it is still Copilot, and must still be made to ask
+		if agent := acpclient.Named(name, command); strings.EqualFold(name, agents[0].Name) {
+			agents[0] = agent
 		} else {
-			agents = append(agents, acpclient.Custom(name, command))
+			agents = append(agents, agent)
+		}
+	}
+	for _, known := range acpclient.BuiltIn() {
+		if !slices.ContainsFunc(agents, func(a acpclient.Profile) bool { return strings.EqualFold(a.Name, known.Name) }) {
+			agents = append(agents, known)
 		}
 	}
 	return agents, nil
