@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -45,6 +46,7 @@ func (a *app) approvalsCommand() *cobra.Command {
 			for _, p := range approvals {
 				a.Out.Row(a.Out.Paint(term.Dim, term.Line(p.ID+" of session "+label(session(p.SessionID)))))
 				render.Approval(a.Out, p, session(p.SessionID).LocalPath)
+				render.Always(a.Out, "`"+a.hint("approve", short(p.ID), "--always")+"` would save for this workspace:", p.Always)
 			}
 			return nil
 		}
@@ -62,6 +64,8 @@ func (a *app) decideCommand(decision fleet.Decision) *cobra.Command {
 	if decision == fleet.Deny {
 		name, summary, verb = "deny", "Refuse what an agent asks", "Denied"
 	}
+	var always bool
+	var patterns []string
 	cmd := a.command(name+" [APPROVAL|SESSION]", summary, func(ctx context.Context, args []string) error {
 		approval, err := a.waitingApprovals().one(ctx, a, args)
 		if err != nil {
@@ -71,10 +75,16 @@ func (a *app) decideCommand(decision fleet.Decision) *cobra.Command {
 		if err != nil {
 			return err
 		}
+		req := fleet.DecisionRequest{Decision: decision}
+		if always || len(patterns) > 0 {
+			if req.Always, err = rulesFor(approval, patterns); err != nil {
+				return err
+			}
+		}
 		if !a.json {
 			render.Approval(a.Out, approval, session.LocalPath)
 		}
-		switch decided, err := a.host.Decide(ctx, approval.ID, fleet.DecisionRequest{Decision: decision}); {
+		switch decided, err := a.host.Decide(ctx, approval.ID, req); {
 		case err != nil:
 			return err
 		case decided.Status == fleet.Pending:
@@ -82,12 +92,58 @@ func (a *app) decideCommand(decision fleet.Decision) *cobra.Command {
 		default:
 			a.done(decided, "%s for %s.", verb, label(session))
 		}
+		if !a.json {
+			render.Always(a.Out, "Saved for this workspace:", req.Always)
+		}
 		return nil
 	})
 	cmd.Long = summary + ". With no argument, this answers the only pending approval.\nTo read one first, run \"fleet approvals ID\"."
 	cmd.Example = fmt.Sprintf("  fleet %s\n  fleet %[1]s api       the pending approval of the session named api\n  fleet %[1]s 7fq2      the approval whose id starts so", name)
 	if decision == fleet.AllowOnce {
 		cmd.SuggestFor = []string{"allow"}
+		cmd.Flags().BoolVar(&always, "always", false, "also save rules that allow exactly this in its workspace")
+		cmd.Flags().StringArrayVar(&patterns, "always-as", nil, "the same, but with a wider `PATTERN` for its command or path (repeatable)")
+		cmd.Example += "\n  fleet approve api --always-as 'go test *'"
 	}
 	return cmd
+}
+
+// rulesFor returns the rules that an approval suggests, or else one like them for each pattern.
+func rulesFor(p fleet.Approval, patterns []string) (rules []fleet.RuleRequest, _ error) {
+	if len(p.Always) == 0 {
+		why := ""
+		if p.Ruling != nil {
+			why = " " + render.Why(*p.Ruling)
+		}
+		return nil, fleet.Errorf(fleet.ErrConflict, "there is no rule to offer for this, so nothing was answered; allow it once instead.%s", why)
+	}
+	if len(patterns) == 0 {
+		return p.Always, nil
+	}
+	for _, pattern := range patterns {
+		r := p.Always[0]
+		if strings.TrimSpace(pattern) == "" { // which would leave a rule for the whole workspace
+			return nil, usagef("--always-as needs a pattern, such as 'go test *' or 'src/**'")
+		} else if r.Command != "" {
+			r.Command = pattern
+		} else {
+			r.Path = pattern
+		}
+		rules = append(rules, r)
+	}
+	return rules, nil
+}
+
+// decisionIn reads the answer to an approval's prompt, and returns it with the word to echo.
+func decisionIn(answer string, p fleet.Approval) (fleet.DecisionRequest, string) {
+	switch strings.ToLower(strings.TrimSpace(answer)) {
+	case "a", "always":
+		if len(p.Always) > 0 {
+			return fleet.DecisionRequest{Decision: fleet.AllowOnce, Always: p.Always}, "always"
+		}
+		return fleet.DecisionRequest{Decision: fleet.AllowOnce}, "yes, but only once"
+	case "y", "yes":
+		return fleet.DecisionRequest{Decision: fleet.AllowOnce}, "yes"
+	}
+	return fleet.DecisionRequest{Decision: fleet.Deny}, "no"
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/agentfleet/agentfleet/apps/cli/internal/render"
@@ -20,7 +19,7 @@ const approvalLine = "Allow? [y/N] "
 // asker puts approvals and questions to a person, one at a time. Its caller's loop drives it.
 type asker struct {
 	app    *app
-	decide func(ctx context.Context, id string, decision fleet.Decision)
+	decide func(ctx context.Context, id string, req fleet.DecisionRequest)
 	answer func(ctx context.Context, id string, req fleet.AnswerRequest)
 
 	replies <-chan reply     // nil unless a line is being read
@@ -52,7 +51,7 @@ type reply struct {
 	err  error
 }
 
-func newAsker(a *app, decide func(context.Context, string, fleet.Decision), answer func(context.Context, string, fleet.AnswerRequest)) *asker {
+func newAsker(a *app, decide func(context.Context, string, fleet.DecisionRequest), answer func(context.Context, string, fleet.AnswerRequest)) *asker {
 	return &asker{app: a, decide: decide, answer: answer, seen: map[string]bool{}}
 }
 
@@ -138,6 +137,7 @@ func (k *asker) askNext(ctx context.Context, folder string) {
 		case k.display == nil:
 		case next.approval != nil:
 			render.Approval(k.display, *next.approval, folder)
+			render.Always(k.display, `The answer "a" allows it always, by saving for this workspace:`, next.approval.Always)
 		case k.keyboard != nil:
 			next.form.show(k.display)
 		default:
@@ -208,10 +208,7 @@ func (k *asker) take(ctx context.Context, r reply) {
 		k.takeForForm(ctx, r)
 		return
 	}
-	decision, echo := fleet.Deny, "no"
-	if word := strings.ToLower(strings.TrimSpace(r.text)); word == "y" || word == "yes" {
-		decision, echo = fleet.AllowOnce, "yes"
-	}
+	decision, echo := decisionIn(r.text, *k.queue[0].approval)
 	if k.keyboard != nil && r.err == nil {
 		k.display.Entered()
 		echo = ""

@@ -296,11 +296,11 @@ func (t *turn) inBackground(ctx context.Context, what string, request func(conte
 	}
 }
 
-func (t *turn) decide(ctx context.Context, id string, decision fleet.Decision) {
+func (t *turn) decide(ctx context.Context, id string, req fleet.DecisionRequest) {
 	go t.inBackground(ctx, "Your answer did not count", func(ctx context.Context) (any, error) {
-		approval, err := t.app.host.Decide(ctx, id, fleet.DecisionRequest{Decision: decision})
+		approval, err := t.app.host.Decide(ctx, id, req)
 		if errors.Is(err, fleet.ErrAlreadyDecided) { // perhaps by an earlier try whose reply was lost
-			if now, _ := t.app.host.Approval(ctx, id); now.Decision == decision && now.Status != fleet.Expired {
+			if now, _ := t.app.host.Approval(ctx, id); now.Decision == req.Decision && now.Status != fleet.Expired {
 				return now, nil
 			}
 		}

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidwall/gjson"
-
 	"github.com/agentfleet/agentfleet/acpclient"
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/wire"
@@ -36,15 +34,18 @@ func (k *keeper) onPermission(request *acpclient.Permission) {
 		resolved = k.resolve(a.call)
 		if !request.CanAllow() {
 			resolved.Doubt = noAllowOnce
+		} else if request.Escalates {
+			resolved.Doubt = "It asks for more than to run the command, such as to set variables or to leave the agent's sandbox."
 		}
 	}
 	k.change(func() { k.ask(a, resolved) })
 }
 
+// callOf returns what rules see of a request. Where the agent's input is not understood, a deny can still match its locations.
 func callOf(request *acpclient.Permission) fleet.Approval {
-	call := fleet.Approval{Paths: request.Tool.Paths}
-	if request.Tool.Kind == "execute" {
-		call.Command = gjson.GetBytes(request.Tool.Input, "command").Str
+	call := fleet.Approval{Command: request.Command, Cwd: request.Dir, Paths: request.Paths}
+	if call.Paths == nil {
+		call.Paths = request.Tool.Paths
 	}
 	return call
 }
@@ -56,7 +57,9 @@ func (k *keeper) ask(a *approval, resolved *fleet.Resolution) {
 	if known := k.tools[request.Tool.ID]; known != nil && known.entry.TurnID == k.turnID {
 		call = *known.entry.Tool
 	}
-	mergeCall(&call, request.Tool, maxApprovalDetail)
+	asked := request.Tool
+	asked.Paths = a.call.Paths // a person is shown all that a rule is
+	mergeCall(&call, asked, maxApprovalDetail)
 	command, omitted := elide(a.call.Command, maxCommand)
 	a.deadline = time.Now().Add(k.cfg.ApprovalTimeout)
 	a.entry = k.add(fleet.Entry{Kind: fleet.KindApproval, Approval: &fleet.Approval{

@@ -33,6 +33,9 @@ func (p *Printer) approval(at *progress, a *fleet.Approval) {
 		text += " by " + a.DecidedBy
 	}
 	text = term.Line(text) + ": " + Brief(*a, rowWidth)
+	if a.Ruled() {
+		text += " (" + Why(*a.Ruling) + ")"
+	}
 	if a.Reason != "" {
 		text += " (" + term.Line(a.Reason) + ")"
 	}
@@ -41,7 +44,11 @@ func (p *Printer) approval(at *progress, a *fleet.Approval) {
 
 // Brief returns an approval as one short, harmless line.
 func Brief(a fleet.Approval, width int) string {
-	return term.Short(term.Reveal(cmp.Or(Summary(a.Title, a.Input), a.Kind)), width)
+	text := Summary(a.Title, a.Input)
+	if !strings.Contains(text, a.Command) {
+		text = a.Title + ": " + a.Command
+	}
+	return term.Short(term.Reveal(cmp.Or(text, a.Kind)), width)
 }
 
 // Approval prints all that an approval would allow. Nothing is cut, and characters that a terminal would hide are spelled out.
@@ -63,11 +70,17 @@ func Approval(out *term.Stream, a fleet.Approval, folder string) {
 	if a.Truncated {
 		out.Row(out.Paint(term.Red, "  The request is too large to show whole: allowing it allows more than you see."))
 	}
+	if a.Ruling != nil {
+		out.Row(out.Paint(term.Dim, "  "+Why(*a.Ruling)))
+	}
 	out.Row(fmt.Sprintf("  in %s, %s left", term.RevealLine(folder), Span(time.Until(a.ExpiresAt))))
 }
 
 func printInput(out *term.Stream, a fleet.Approval) {
 	var fields map[string]json.RawMessage
+	if a.Command != "" {
+		printField(out, term.Bold, "$ ", a.Command)
+	}
 	if json.Unmarshal(a.Input, &fields) != nil && len(a.Input) > 0 {
 		printField(out, term.Plain, "input: ", valueText(a.Input))
 		return
@@ -75,12 +88,16 @@ func printInput(out *term.Stream, a fleet.Approval) {
 	if len(fields)+len(a.Diffs)+len(a.Paths) == 0 {
 		out.Row("  The agent gave no details.")
 	}
-	if command, ok := fields["command"]; ok {
+	if command, ok := fields["command"]; ok && a.Command == "" {
 		printField(out, term.Bold, "$ ", valueText(command))
+	}
+	if a.Cwd != "" {
+		printField(out, term.Plain, "folder: ", a.Cwd)
 	}
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		switch text := valueText(fields[name]); {
-		case name == "command", name == "description" && text == a.Title, name == "path" && (inDiffs(a, text) || slices.Contains(a.Paths, text)):
+		case name == "command" && (a.Command == "" || text == a.Command), (name == "cwd" || name == "workdir") && text == a.Cwd:
+		case name == "description" && text == a.Title, name == "path" && (inDiffs(a, text) || slices.Contains(a.Paths, text)):
 		case name == "diff":
 			printDiff(out, text)
 		default:
