@@ -17,7 +17,7 @@ func readAnthropic(body gjson.Result, c *conversation) {
 }
 
 func writeAnthropic(out responder, c conversation, r reply) {
-	usage := object{"input_tokens": InputTokens, "output_tokens": OutputTokens}
+	usage := object{"input_tokens": InputTokens - r.cached, "cache_read_input_tokens": r.cached, "output_tokens": OutputTokens}
 	message := object{"id": "msg_" + rand.Text(), "type": "message", "role": "assistant", "model": c.model, "content": []object{}, "usage": usage}
 	block, stop := object{"type": "text", "text": r.text}, "end_turn"
 	if r.call != nil {

@@ -21,7 +21,10 @@ func writeGemini(out responder, c conversation, r reply) {
 		body := object{"candidates": []object{candidate}, "modelVersion": c.model}
 		if last {
 			candidate["finishReason"] = "STOP"
-			body["usageMetadata"] = object{"promptTokenCount": InputTokens, "candidatesTokenCount": OutputTokens, "totalTokenCount": InputTokens + OutputTokens}
+			body["usageMetadata"] = object{
+				"promptTokenCount": InputTokens, "cachedContentTokenCount": r.cached,
+				"candidatesTokenCount": OutputTokens, "totalTokenCount": InputTokens + OutputTokens,
+			}
 		}
 		return body
 	}

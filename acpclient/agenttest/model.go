@@ -22,6 +22,7 @@ import (
 const (
 	InputTokens  = 1000
 	OutputTokens = 20
+	CachedTokens = 600 // of InputTokens, for "from cache"
 )
 
 // FileText is what the "write:" directive puts in its file.
@@ -46,6 +47,7 @@ const maxRequest = 64 << 20
 //	tool: NAME ARGS  a call of the tool whose name is, or else ends in, NAME; ARGS is a JSON object or string
 //	history          "history: " and the earlier directives, joined by " | "
 //	find: TEXT       "found" if TEXT is in the request outside this directive, or "not found"
+//	from cache       "cached", with [CachedTokens] of the input read from a cache
 //	count images     "images: " and how many the request holds
 //	which model      "model: " and the one that the request names
 //	which tools      "tools: " and their names

@@ -37,7 +37,10 @@ func writeChat(out responder, c conversation, r reply) {
 		choice["index"] = 0
 		body := object{"id": id, "object": kind, "created": time.Now().Unix(), "model": c.model, "choices": []object{choice}}
 		if choice["finish_reason"] != nil {
-			body["usage"] = object{"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens}
+			body["usage"] = object{
+				"prompt_tokens": InputTokens, "completion_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,
+				"prompt_tokens_details": object{"cached_tokens": r.cached},
+			}
 		}
 		return body
 	}
@@ -123,7 +126,10 @@ func writeResponses(out responder, c conversation, r reply) {
 	}
 
 	response["status"], response["output"] = "completed", output
-	response["usage"] = object{"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens}
+	response["usage"] = object{
+		"input_tokens": InputTokens, "output_tokens": OutputTokens, "total_tokens": InputTokens + OutputTokens,
+		"input_tokens_details": object{"cached_tokens": r.cached},
+	}
 	out.event(object{"type": "response.completed", "response": response})
 }
 

@@ -33,6 +33,7 @@ type tool struct {
 
 type reply struct {
 	status  int
+	cached  int
 	thought string
 	text    string
 	pause   time.Duration // after each word
@@ -46,7 +47,7 @@ type call struct {
 
 func isDirective(line string) bool {
 	verb, _, hasArgument := strings.Cut(line, " ")
-	return slices.Contains([]string{"slow", "history", "count images", "which model", "which tools"}, line) ||
+	return slices.Contains([]string{"slow", "history", "from cache", "count images", "which model", "which tools"}, line) ||
 		hasArgument && slices.Contains([]string{"say", "think", "run:", "write:", "read:", "ask:", "tool:", "find:", "fail:"}, verb)
 }
 
@@ -107,6 +108,8 @@ func (c conversation) reply() reply {
 		return reply{text: text.String(), pause: slowPause}
 	case "history":
 		return reply{text: "history: " + strings.Join(c.directives[:last], " | ")}
+	case "from":
+		return reply{text: "cached", cached: CachedTokens}
 	case "count":
 		return reply{text: fmt.Sprint("images: ", c.images)}
 	case "which":
