@@ -128,7 +128,12 @@ func Codex(program string, extraArgs ...string) Profile {
 		LoginCommand:   "npx @openai/codex login",
 		Terminal:       Terminal{Resume: "codex resume "},
 
-		Checking: Checking{SessionNeedsLogin: true, Args: []string{"-c", "features.memories=false"}}, // memories are written by a model, as a session opens
+		Checking: Checking{
+			SessionNeedsLogin: true,
+			Args:              []string{"-c", "features.memories=false"}, // a model writes them, as a session opens
+			LinuxHelper:       "bwrap",
+			NoHelper:          "`bwrap` is not on the Node's PATH, and without it Codex from npm cannot edit a file unless its session is YOLO. Install the package bubblewrap.",
+		},
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"reflect"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,9 @@ type Checking struct {
 	Env  []string `json:"env,omitempty"`
 	// NodeJS is the oldest Node.js that it supports, such as "22". It counts only if its program is a script for that.
 	NodeJS string `json:"nodeJs,omitempty"`
+	// LinuxHelper is a program that it needs on Linux for some of its work, and NoHelper the warning if that is not on the PATH.
+	LinuxHelper string `json:"linuxHelper,omitempty"`
+	NoHelper    string `json:"noHelper,omitempty"`
 
 	// SessionNeedsLogin says that it opens a session only if it has credentials.
 	SessionNeedsLogin bool `json:"sessionNeedsLogin,omitempty"`
@@ -74,9 +78,9 @@ func Check(ctx context.Context, cfg Config) (fleet.AgentCheck, error) {
 	if c.find() {
 		limited, cancel := context.WithTimeout(ctx, cfg.StartTimeout)
 		defer cancel()
-		c.cfg.Profile.Command = slices.Concat(p.Command, p.Checking.Args)
 		c.try(limited)
 		c.checkNodeJS(ctx)
+		c.checkHelper()
 	}
 	if ctx.Err() != nil {
 		return fleet.AgentCheck{}, context.Cause(ctx)
@@ -91,6 +95,7 @@ func (c *checker) try(ctx context.Context) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	cfg, p := c.cfg, c.cfg.Profile
+	cfg.Profile.Command = slices.Concat(p.Command, p.Checking.Args)
 	cfg.OnUpdate = func(u Update) {
 		if d, ok := u.(Diagnostic); ok {
 			fmt.Fprintln(&c.stray, d.Text)
@@ -206,6 +211,14 @@ func (c *checker) checkNodeJS(ctx context.Context) {
 			p.Checking.NodeJS, version[1:])
 		if c.result.State == fleet.CheckBroken { // then it is the likely cause
 			slices.Reverse(c.result.Findings)
+		}
+	}
+}
+
+func (c *checker) checkHelper() {
+	if how := c.cfg.Profile.Checking; how.LinuxHelper != "" && runtime.GOOS == "linux" {
+		if _, err := proc.LookPath(how.LinuxHelper); err != nil {
+			c.note(fleet.FaultOther, "", "%s", how.NoHelper)
 		}
 	}
 }

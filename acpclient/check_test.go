@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -97,7 +99,11 @@ func checkReal(t *testing.T, a agenttest.Agent, state fleet.CheckState, signedIn
 	cfg := Config{Profile: Named(a.Name, a.Command), Env: a.Env, Dir: t.TempDir(), Marker: rand.Text(), StartTimeout: 2 * time.Minute}
 	check, err := Check(t.Context(), cfg)
 	must(t, err)
-	if check.State != state || check.SignedIn != signedIn || (len(check.Findings) == 0) != (state == fleet.CheckReady) {
+	findings := map[fleet.CheckState]int{fleet.CheckSignedOut: 1}[state]
+	if _, err := exec.LookPath("bwrap"); err != nil && a.Name == "codex" && runtime.GOOS == "linux" {
+		findings++
+	}
+	if check.State != state || check.SignedIn != signedIn || len(check.Findings) != findings {
 		t.Fatalf("the check is %+v, want %s and signed in %s", check, state, signedIn)
 	}
 	if state == fleet.CheckSignedOut && check.Findings[0].Fix != cfg.Profile.LoginCommand {

@@ -72,7 +72,7 @@ func (c *checker) find() bool {
 		c.result.State = fleet.CheckMissing
 		c.note(fleet.FaultNotFound, p.InstallCommand, "`%s` is not on the Node's PATH.", program)
 	case bare:
-		c.broken(fleet.FaultNotFound, "", "`%s` is not on the Node's PATH. Install it, or give its full path. %s", program, c.searched())
+		c.broken(fleet.FaultNotFound, p.InstallCommand, "`%s` is not on the Node's PATH. Install it, or give its full path. %s", program, c.searched())
 	case errors.Is(err, fs.ErrNotExist):
 		c.broken(fleet.FaultNotFound, p.InstallCommand, "%s does not exist. Correct the path, or install it.", program)
 	default:
@@ -107,7 +107,12 @@ func (c *checker) diagnose(err error) {
 	}
 	c.result.Output = strings.TrimSpace(wholeLines(stray) + "\n" + wholeLines(stderr))
 	const notACP = "Check that its command has the flag or subcommand for ACP, such as `--acp`."
-	byHand, step := proc.Line(p.Command...), "as it started"
+	var byHand string
+	// Any argument but a flag or a word as short as "acp" could be a secret.
+	if !slices.ContainsFunc(p.Command[min(1, len(p.Command)):], func(arg string) bool { return len(arg) > 4 && !plainFlag(arg) }) {
+		byHand = proc.Line(p.Command...)
+	}
+	step := "as it started"
 	if c.result.Starts {
 		step = "as it opened a session"
 	}
@@ -152,6 +157,8 @@ func (c *checker) noInterpreter() {
 		c.broken(fleet.FaultNoInterpreter, "", "Its interpreter, `%s`, was not found. Install that, or add its folder to the Node's PATH. %s", strings.Join(interpreter, " "), c.searched())
 	}
 }
+
+func plainFlag(arg string) bool { return strings.HasPrefix(arg, "--") && !strings.Contains(arg, "=") }
 
 func reason(err error) string { return strings.TrimRight(err.Error(), ".") }
 

@@ -9,5 +9,9 @@ export function obstacleTo({ node, agent }: Plan): string | undefined {
     return `${node.name} is full: it runs ${count(node.maxSessions, "session")} at most. Stop one, or start the Node with a higher \`--max-sessions\`.`;
   }
   if (!agent) return `${node.name} has no agent. Start the Node with \`--agent NAME=COMMAND\`.`;
+  if (agent.install) {
+    const lacking = node.agents.some(({ available }) => available) ? `${agent.name} is not installed` : "No agent is installed";
+    return `${lacking} on ${node.name}. Run \`${agent.install}\` there, and then check its agents.`;
+  }
   if (!agent.available) return sentence(`The agent ${agent.name} is not ready on ${node.name}: ${agent.problem ?? "install it there"}`);
 }

@@ -1,4 +1,4 @@
-import { Check, ChevronRight, CircleAlert, CircleCheck, CircleX, KeyRound, LoaderCircle, X } from "lucide-react";
+import { ChevronRight, CircleAlert, CircleCheck, CircleX, KeyRound, LoaderCircle } from "lucide-react";
 import type { Schema } from "@/api/types";
 import { sentence } from "@/lib/format";
 import { Badge } from "@/ui/Badge";
@@ -34,7 +34,7 @@ export function AgentRow({ agent }: { agent: Agent }) {
           <Found check={check} />
         </details>
       ) : (
-        <div className={`${line} pr-5.5`}>{heading}</div>
+        <div className={check ? `${line} pr-5.5` : line}>{heading}</div>
       )}
       <div className="space-y-2 pb-3 text-ink-soft empty:hidden">
         {!check && problem && (
@@ -93,14 +93,15 @@ const signedIn = {
 };
 
 const abilities = [
-  ["resume", "Resume sessions"],
-  ["list", "List its sessions"],
-  ["images", "Take images"],
-  ["mcp", "Use MCP servers"],
+  ["resume", "resume sessions"],
+  ["list", "list its sessions"],
+  ["images", "take images"],
+  ["mcp", "use MCP servers"],
 ] as const;
 
 function Found({ check }: { check: AgentCheck }) {
   const { features } = check;
+  const can = (has: boolean) => abilities.flatMap(([key, words]) => (features?.[key] === has ? words : [])).join(", ");
   return (
     <div className="pb-3">
       <Facts>
@@ -114,16 +115,8 @@ function Found({ check }: { check: AgentCheck }) {
         {features && (
           <>
             <Fact name="Asks first">{features.asks ? "Yes. Fleet sees to it." : "Only if its own settings say so."}</Fact>
-            <Fact name="Abilities">
-              <ul className="flex flex-wrap gap-x-4 gap-y-1">
-                {abilities.map(([key, words]) => (
-                  <li key={key} className={features[key] ? undefined : "text-ink-faint"}>
-                    {features[key] ? <Check className="mr-1 inline size-3.5 text-success" /> : <X className="mr-1 inline size-3.5" />}
-                    {features[key] ? words : `Cannot ${words.charAt(0).toLowerCase()}${words.slice(1)}`}
-                  </li>
-                ))}
-              </ul>
-            </Fact>
+            {can(true) && <Fact name="Can">{sentence(can(true))}</Fact>}
+            {can(false) && <Fact name="Cannot">{sentence(can(false))}</Fact>}
             {features.pickers && <Fact name="Pickers">{features.pickers.join(", ")}</Fact>}
           </>
         )}

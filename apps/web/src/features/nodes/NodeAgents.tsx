@@ -36,7 +36,7 @@ export function NodeAgents({ node }: { node: FleetNode }) {
 
   return (
     <div ref={box} id={anchor} className="border-b">
-      <div className="flex min-h-12 items-center gap-3 py-1.5 pr-2 pl-4">
+      <div className="flex min-h-12 items-center gap-3 px-4 py-2">
         <div className="flex min-w-0 flex-1 flex-wrap items-baseline gap-x-2">
           <h3 className="font-medium">Agents</h3>
           <p role="status" className="text-ink-faint text-xs">
@@ -60,6 +60,9 @@ export function NodeAgents({ node }: { node: FleetNode }) {
       <Problem error={check.error} className="mx-4 mb-3" />
       {runs && node.online && !checkedAt && left === 0 && (
         <p className="px-4 pb-3 text-ink-faint text-xs">A check starts each agent and sees whether it is signed in. It calls no model.</p>
+      )}
+      {present.some(({ check }) => check?.findings?.some(({ fix }) => fix)) && (
+        <p className="wrap-anywhere px-4 pb-3 text-ink-faint text-xs">Run the commands below on {node.name}, as the user that runs Fleet.</p>
       )}
       {present.length > 0 && (
         <ul aria-label={`Agents of ${node.name}`}>
