@@ -74,6 +74,8 @@ func parseBeat(head, body string, plan *[]string) (action, error) {
 			status = acp.ToolCallStatusFailed
 		}
 		return func(t *turn) error { return t.act(t.commandCall(cmp.Or(title, command), command), body, status) }, nil
+	case "choose":
+		return consult(subject, strings.Split(body, "\n")), nil
 	case "step":
 		return parseScript(subject)
 	case "pace":

@@ -104,6 +104,7 @@
 //	@edit PATH           asks; each line starts with "-", "+" or a space, as in a diff
 //	@run COMMAND         asks; the lines are its output, and " # TITLE" may follow the command
 //	@run-failing COMMAND the same, and the call fails
+//	@choose MESSAGE      asks a question, and says the answer; the lines are its choices
 //	@step SCRIPT         runs steps of a script, such as "exit 1"
 //	@pace DURATION       the pace from here on
 //

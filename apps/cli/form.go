@@ -32,10 +32,10 @@ func (f *form) show(out *term.Stream) {
 }
 
 func (f *form) showStep(out *term.Stream) {
-	if f.at < len(f.parts) {
-		render.Field(out, f.parts[f.at])
-	} else {
+	if f.at == len(f.parts) {
 		render.Values(out, f.Question, f.values)
+	} else if part := f.parts[f.at]; len(f.parts) == 1 || part.Description != "" || len(part.Choices) > 0 { // or else its prompt says it all
+		render.Field(out, part)
 	}
 }
 

@@ -32,7 +32,6 @@ func TestQuestionsOnATerminal(t *testing.T) {
 	}
 	s.exits(0)
 	contains(t, s.String(), "✗ declined by ")
-	t.Log(s.String())
 }
 
 func TestAnswerAsksOnTheTerminal(t *testing.T) {

@@ -18,7 +18,7 @@ type role int
 const (
 	rests   role = iota // nothing more
 	works               // streams its other turns, round after round
-	asks                // waits for an approval, with any further turn in its queue
+	asks                // waits for an approval or an answer, with any further turn in its queue
 	stopped             // is stopped
 	away                // is at work when its Node goes offline
 )
@@ -59,7 +59,7 @@ func cast() []*part {
 		{file: "ranking", name: "Tune the ranking model", workspace: "data-pipeline", node: offlineNode, tags: tags(speed), role: away, past: 1},
 		{file: "image", name: "Shrink the CI image", workspace: "infra", node: "build-server", tags: tags(speed), past: 1},
 		{file: "postgres", name: "Plan the Postgres upgrade", workspace: "infra", node: "laptop", tags: tags(upkeep), role: stopped, past: 1},
-		{file: "queue", name: "Outbox or message broker?", workspace: chats, node: "laptop", tags: tags(tag("design", "violet")), past: 1},
+		{file: "queue", name: "Outbox or message broker?", workspace: chats, node: "laptop", tags: tags(tag("design", "violet")), role: asks, past: 1},
 	}
 }
 

@@ -42,7 +42,7 @@ func (s *stage) enter(ctx context.Context, p *part) error {
 	}
 	return s.await(ctx, func() (bool, error) {
 		session, err := s.host.Session(ctx, p.sessionID)
-		return session.PendingApprovals > 0, err
+		return session.PendingApprovals+session.PendingQuestions > 0, err
 	})
 }
 

@@ -117,16 +117,19 @@ func TestTheVisitorFindsEveryKindOfSession(t *testing.T) {
 		return in(fleet.StateFailed) == 1 && in(fleet.StateOffline) == 1
 	})
 	for what, n := range map[string][2]int{
-		"Nodes online":      {count(nodes, func(n fleet.Node) bool { return n.Online }), 3},
-		"Nodes":             {len(nodes), 4},
-		"workspaces":        {len(list[fleet.Workspace](b, "/api/workspaces")), 5},
-		"named and tagged":  {having(func(s fleet.Session) bool { return s.Name != "" && len(s.Tags) > 0 }), 12},
-		"streaming":         {having(func(s fleet.Session) bool { return s.State == fleet.StateRunning && s.PendingApprovals == 0 }), 3},
+		"Nodes online":     {count(nodes, func(n fleet.Node) bool { return n.Online }), 3},
+		"Nodes":            {len(nodes), 4},
+		"workspaces":       {len(list[fleet.Workspace](b, "/api/workspaces")), 5},
+		"named and tagged": {having(func(s fleet.Session) bool { return s.Name != "" && len(s.Tags) > 0 }), 12},
+		"streaming": {having(func(s fleet.Session) bool {
+			return s.State == fleet.StateRunning && s.PendingApprovals+s.PendingQuestions == 0
+		}), 3},
 		"YOLO":              {having(func(s fleet.Session) bool { return s.YOLO }), 1},
 		"with a queue":      {having(func(s fleet.Session) bool { return s.Queued > 0 }), 1},
 		"with a past":       {having(func(s fleet.Session) bool { return s.LastOutcome == fleet.Completed }), 10},
 		"stopped":           {in(fleet.StateStopped), 1},
 		"commands to allow": {count(approvals, func(a fleet.Approval) bool { return a.Kind == "execute" }), 1},
+		"questions":         {len(list[fleet.Question](b, "/api/questions")), 1},
 		"diffs to allow":    {count(approvals, func(a fleet.Approval) bool { return len(a.Diffs) > 0 }), 1},
 	} {
 		if n[0] != n[1] {
@@ -144,6 +147,12 @@ func TestItAnswersTheVisitorAndMovesOnWithoutGrowing(t *testing.T) {
 	b.eventually("the turn and its follow-up", func() bool {
 		_, transcript := b.do(http.MethodGet, "/api/sessions/"+command.SessionID+"/export", "")
 		return strings.Contains(transcript, "Staging is at version") && strings.Contains(transcript, "the customer is paid once")
+	})
+	question := list[fleet.Question](b, "/api/questions")[0]
+	b.do(http.MethodPost, "/api/questions/"+question.ID, `{"action":"answer","values":{"choice":"Poll the table"}}`)
+	b.eventually("the answer to be heeded", func() bool {
+		_, transcript := b.do(http.MethodGet, "/api/sessions/"+question.SessionID+"/export", "")
+		return strings.Contains(transcript, "Noted: Poll the table.")
 	})
 	b.eventually("the three busy sessions to be replaced, and nothing to be left of them", func() bool {
 		now := list[fleet.Session](b, "/api/sessions")

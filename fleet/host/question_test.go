@@ -201,6 +201,7 @@ func TestClaudeAsksItsQuestionsEvenInYOLO(t *testing.T) {
 	turn := r.Prompt(s.ID, ask)
 	must(r.Host.Answer(r.ctx, r.WaitQuestion(s.ID).ID, fleet.AnswerRequest{Action: fleet.ActionDecline}))
 	equal(t, "the turn after a decline", string(r.WaitTurn(s.ID, turn.ID).Status), "completed")
+	holds(t, "what the model was told of it", r.Text(s.ID), "did not answer")
 
 	turn = r.Prompt(s.ID, ask)
 	q = r.WaitQuestion(s.ID)
@@ -208,5 +209,4 @@ func TestClaudeAsksItsQuestionsEvenInYOLO(t *testing.T) {
 	equal(t, "the turn after a cancel", string(r.WaitTurn(s.ID, turn.ID).Status), "cancelled")
 	r.settledQuestion(q.ID, fleet.QuestionCancelled, "tester")
 	equal(t, "approvals", len(r.entriesOf(s.ID, fleet.KindApproval)), 0)
-	t.Log(r.Text(s.ID), r.outline(s.ID))
 }
