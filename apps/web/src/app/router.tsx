@@ -43,6 +43,12 @@ const routeTree = root.addChildren([
     },
   }),
   createRoute({ getParentRoute, path: "/inbox", component: InboxScreen }),
+  createRoute({
+    getParentRoute,
+    path: "/continue",
+    component: lazy(() => import("@/features/continuing/ContinueScreen")),
+    validateSearch: (search): { node?: string } => ({ node: text(search.node) }),
+  }),
   createRoute({ getParentRoute, path: "/browse", component: TreeScreen }),
   createRoute({
     getParentRoute,

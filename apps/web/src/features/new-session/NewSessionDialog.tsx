@@ -1,4 +1,5 @@
-import { Folder, FolderPlus } from "lucide-react";
+import { Link } from "@tanstack/react-router";
+import { Folder, FolderPlus, SquareTerminal } from "lucide-react";
 import { useId, useRef } from "react";
 import { useCan } from "@/api/auth";
 import { MessageBox } from "@/features/composer/MessageBox";
@@ -107,6 +108,15 @@ function Form({ catalog, preset, onClose }: Props & { catalog: Catalog }) {
         />
       </Field>
       <YoloSwitch form={form} />
+      <Link
+        to="/continue"
+        search={{ node: plan.node?.id }}
+        onClick={onClose}
+        className="flex touch:min-h-11 w-fit items-center gap-1.5 font-medium text-accent hover:underline"
+      >
+        <SquareTerminal />
+        Continue from a terminal…
+      </Link>
       {form.error && (
         <div ref={reveal}>
           <Problem error={form.error} />

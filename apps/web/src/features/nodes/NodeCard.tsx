@@ -1,3 +1,4 @@
+import { Link } from "@tanstack/react-router";
 import { CircleCheck, CloudOff, Pencil, Server, Trash2 } from "lucide-react";
 import { useCan } from "@/api/auth";
 import { api, byId, call } from "@/api/client";
@@ -15,6 +16,7 @@ const systems: Record<string, string> = { linux: "Linux", darwin: "macOS", windo
 
 export function NodeCard({ node }: { node: FleetNode }) {
   const admin = useCan("admin");
+  const runs = useCan("run");
   const { folders, noYolo } = node.limits;
   return (
     <section aria-label={node.name} className="rounded-lg border">
@@ -42,6 +44,15 @@ export function NodeCard({ node }: { node: FleetNode }) {
         <Facts>
           <Fact name="Sessions">
             <Capacity used={node.liveSessions} of={node.maxSessions} />
+            {runs && node.online && (
+              <Link
+                to="/continue"
+                search={{ node: node.id }}
+                className="flex touch:min-h-11 w-fit items-center text-accent hover:underline"
+              >
+                Continue from a terminal…
+              </Link>
+            )}
           </Fact>
           <Fact name="System">
             {systems[node.os] ?? node.os} {node.arch}, Fleet {node.version}

@@ -1,5 +1,17 @@
 import { useNavigate } from "@tanstack/react-router";
-import { Box, Inbox, Keyboard, LayoutGrid, type LucideIcon, Server, SquarePen, TextSearch, Volume2, VolumeX } from "lucide-react";
+import {
+  Box,
+  Inbox,
+  Keyboard,
+  LayoutGrid,
+  type LucideIcon,
+  Server,
+  SquarePen,
+  SquareTerminal,
+  TextSearch,
+  Volume2,
+  VolumeX,
+} from "lucide-react";
 import { useMemo } from "react";
 import { useCan } from "@/api/auth";
 import { byOrder, useNodes, useSessions, useWorkspaces } from "@/api/resources";
@@ -76,6 +88,7 @@ export function useOtherTargets(): Target[] {
     target({ id: to, group: "Go to", label, icon, keys: ["G", "then", key], run: () => navigate({ to }) }, words);
   return [
     ...(runs ? [action("New session", SquarePen, () => openNewSession(), "start create agent", ["C"])] : []),
+    ...(runs ? [action("Continue from a terminal…", SquareTerminal, () => navigate({ to: "/continue" }), "adopt follow import cli")] : []),
     ...(admin ? [action("Connect a Node", Server, openConnectNode, "add machine enrol")] : []),
     action(quiet ? "Unmute sounds" : "Mute sounds", quiet ? Volume2 : VolumeX, () => muted.set(!quiet), "alerts tones"),
     action("Keyboard shortcuts", Keyboard, openShortcuts, "help keys", ["?"]),

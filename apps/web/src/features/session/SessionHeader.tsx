@@ -26,7 +26,10 @@ function Back() {
 function StopOrResume({ session, iconOnly }: { session: Session; iconOnly: boolean }) {
   const action = useSessionAction(session);
   if (!useCan("run") || !(canStop(session) || session.stopping || session.resumable)) return null;
-  const [label, icon, request] = session.resumable ? (["Resume", Play, "resume"] as const) : (["Stop", Power, "stop"] as const);
+  if (session.following && session.resumable) return null; // its two ways on are in place of the composer
+  const [label, icon, request] = session.resumable
+    ? (["Resume", Play, "resume"] as const)
+    : ([session.following ? "Stop following" : "Stop", Power, "stop"] as const);
   const props = {
     icon,
     busy: action.isPending,

@@ -18,6 +18,7 @@ import { SessionState } from "./SessionState";
 // With the Markdown lexer it is too heavy for every first load. A link straight to a session fetches it beside the sign-in.
 const transcript = onDemand(() => import("./Transcript"));
 if (location.pathname.includes("/sessions/")) transcript.load();
+const followingPanel = onDemand(() => import("@/features/continuing/Following"));
 
 /** A session from the list, to which it is added if it is older than those that were loaded. */
 function useAnySession(id: string) {
@@ -70,6 +71,7 @@ export function SessionScreen() {
   const { module, failed } = transcript.useModule();
   useLatestOnSend(feed);
   const { session, error, retry } = useAnySession(sessionId);
+  const following = followingPanel.useModule(session?.following === true).module;
   if (session) {
     return (
       <>
@@ -78,7 +80,7 @@ export function SessionScreen() {
         </SessionHeader>
         <Recover>{module ? <module.Transcript feed={feed} /> : <Awaited failed={failed} />}</Recover>
         <SessionState session={session} feed={feed} />
-        <Composer session={session} />
+        {session.following ? <Recover>{following && <following.default session={session} />}</Recover> : <Composer session={session} />}
       </>
     );
   }

@@ -35,6 +35,7 @@ function stateOf(
       `${node} is offline, so the state of this session is unknown.${last}${session.stopping ? " It will be stopped when the Node is back." : ""}`,
     ];
   }
+  if (session.following && session.state !== "failed" && !session.heldUp) return undefined; // what is in place of its composer says it
   if (isEnded(session)) {
     // The composer says the same to those who have one.
     const next = runs ? "" : session.resumable ? "It can be resumed." : "It cannot be resumed.";

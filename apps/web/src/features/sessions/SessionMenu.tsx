@@ -1,14 +1,15 @@
 import { useRouter } from "@tanstack/react-router";
-import { CircleSlash, Download, Pencil, Play, Power, Tags, TextSearch, Trash2 } from "lucide-react";
+import { CircleSlash, Download, Pencil, Play, Power, SquareTerminal, Tags, TextSearch, Trash2 } from "lucide-react";
 import { lazy, type ReactNode } from "react";
 import { useCan } from "@/api/auth";
-import { api, byId } from "@/api/client";
 import { isEnded, type Session, sessionLabel } from "@/api/types";
 import { baseURL } from "@/lib/base";
-import { confirmThen, openDialog } from "@/ui/Dialogs";
+import { openDialog } from "@/ui/Dialogs";
 import { Menu, MenuItem, MenuSeparator } from "@/ui/Menu";
 import { canCancel, canStop, renameSession, useSessionAction } from "./actions";
 
+const DismissDialog = lazy(() => import("./DismissDialog"));
+const ResumeDialog = lazy(() => import("@/features/continuing/ResumeDialog"));
 const TagEditor = lazy(() => import("./TagEditor"));
 
 /** What can be done to a session. Its children are further items. */
@@ -33,18 +34,6 @@ function Items({ session, children }: { session: Session; children?: ReactNode }
   const action = useSessionAction(session);
   const router = useRouter();
   const { id } = session;
-
-  const dismiss = () =>
-    confirmThen({
-      title: "Dismiss the session?",
-      action: "Dismiss",
-      text: `“${sessionLabel(session)}” and its transcript will be deleted for good. No files are touched.`,
-      async run() {
-        await api.DELETE("/api/sessions/{id}", { params: byId(id) });
-        if (router.state.location.pathname.endsWith(`/sessions/${id}`)) await router.navigate({ to: "/sessions", replace: true });
-      },
-    });
-
   return (
     <>
       {runs && (
@@ -63,6 +52,11 @@ function Items({ session, children }: { session: Session; children?: ReactNode }
       <MenuItem icon={Download} onSelect={() => download(session)}>
         Export as Markdown
       </MenuItem>
+      {session.agentSessionId && (
+        <MenuItem icon={SquareTerminal} onSelect={() => openDialog((close) => <ResumeDialog session={session} onClose={close} />)}>
+          Resume in a terminal…
+        </MenuItem>
+      )}
       {children}
       {runs && (
         <>
@@ -74,16 +68,16 @@ function Items({ session, children }: { session: Session; children?: ReactNode }
           )}
           {canStop(session) && (
             <MenuItem icon={Power} onSelect={() => action.mutate("stop")}>
-              Stop
+              {session.following ? "Stop following" : "Stop"}
             </MenuItem>
           )}
           {session.resumable && (
             <MenuItem icon={Play} onSelect={() => action.mutate("resume")}>
-              Resume
+              {session.following ? "Continue in Fleet" : "Resume"}
             </MenuItem>
           )}
           {isEnded(session) && (
-            <MenuItem icon={Trash2} danger onSelect={dismiss}>
+            <MenuItem icon={Trash2} danger onSelect={() => openDialog((close) => <DismissDialog session={session} onClose={close} />)}>
               Dismiss…
             </MenuItem>
           )}

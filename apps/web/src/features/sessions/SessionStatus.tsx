@@ -40,6 +40,7 @@ export function SessionStatus({ session, iconOnly }: { session: Session; iconOnl
 export function SessionBadges({ session }: { session: Session }) {
   return (
     <>
+      {session.following && <Badge title="Fleet only follows it">Read-only</Badge>}
       {session.yolo && (
         <Badge color="red" icon={Zap} title="Its agent acts without asking">
           YOLO

@@ -4,7 +4,8 @@ import { sessions } from "@/api/resources";
 import { isEnded, type Schema, type Session } from "@/api/types";
 import { askName } from "@/ui/Dialogs";
 
-export const canCancel = (session: Session) => !session.stopping && (session.state === "running" || session.lastState === "running");
+export const canCancel = (session: Session) =>
+  !session.stopping && !session.following && (session.state === "running" || session.lastState === "running");
 export const canStop = (session: Session) => !isEnded(session) && !session.stopping;
 
 const requests = {

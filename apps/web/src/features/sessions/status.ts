@@ -27,10 +27,12 @@ const working = (label: string) => status("working", label, LoaderCircle, "text-
 export function statusOf(session: Session): Status {
   if (session.state === "offline") return status("offline", session.stopping ? "Offline, to be stopped" : "Offline", CloudOff);
   if (session.state === "failed") return status("ended", "Failed", CircleX, "text-danger");
+  if (session.terminal?.state === "closed") return status("ended", "Terminal closed", CircleStop);
   if (session.state === "stopped") return status("ended", "Stopped", CircleStop);
   if (session.stopping) return working("Stopping");
   if (isWaiting(session)) return status("needs-me", "Needs you", Hand, "text-attention");
   if (session.heldUp) return status("working", "Held up", CirclePause, "text-danger");
+  if (session.terminal?.state === "waiting") return status("idle", "Waiting in its terminal", CirclePause, "text-accent");
   if (session.state === "running") return working("Working");
   if (session.state === "cancelling") return working("Cancelling");
   if (session.state !== "idle") return working("Starting");
