@@ -42,13 +42,14 @@ interface Task {
   /** The label of the button that does it. */
   action: string;
   danger?: boolean;
+  wide?: boolean;
   run: () => Promise<unknown>;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** A dialog that makes one request. It closes if that works, and otherwise shows why and keeps what was typed. */
-export function TaskDialog({ title, action, danger, run, onClose, children }: Task) {
+export function TaskDialog({ title, action, danger, wide, run, onClose, children }: Task) {
   const closed = useRef(false);
   const close = () => {
     closed.current = true;
@@ -64,6 +65,7 @@ export function TaskDialog({ title, action, danger, run, onClose, children }: Ta
   return (
     <Dialog
       title={title}
+      wide={wide}
       onClose={close}
       onSubmit={() => task.isPending || task.mutate()}
       actions={

@@ -1,16 +1,20 @@
 import { clsx } from "clsx";
 import { ChevronsUpDown, Folder, Hand, Server } from "lucide-react";
-import { type MouseEvent, useCallback, useLayoutEffect, useRef, useState } from "react";
+import { lazy, type MouseEvent, useCallback, useLayoutEffect, useRef, useState } from "react";
 import { useCan } from "@/api/auth";
 import { useNode, useSession } from "@/api/resources";
 import type { Approval } from "@/api/types";
 import { Button } from "@/ui/Button";
+import { openDialog } from "@/ui/Dialogs";
 import { Until } from "@/ui/Time";
-import { isOpen, useAnswer, useLatest, useSettled } from "./answers";
+import { isOpen, useAnswer, useJudged, useLatest, useSettled } from "./answers";
 import { CallDetails, hasDetails } from "./CallDetails";
 import { DecidedApproval } from "./DecidedApproval";
 import { Truncated } from "./Truncated";
 import { Visible } from "./Visible";
+import { Why } from "./Why";
+
+const AlwaysDialog = lazy(() => import("@/features/rules/AlwaysDialog"));
 
 /** An approval, with all that it approves. A compact one starts cut to size, and offers no Allow until it shows everything. */
 export function ApprovalCard({ approval, compact = false }: { approval: Approval; compact?: boolean }) {
@@ -43,7 +47,9 @@ function OpenApproval({ approval, compact }: { approval: Approval; compact: bool
   const [shown, setShown] = useState(false);
   const onShown = useCallback(() => setShown(true), []);
   const [box, cut] = useOverflow(!expanded);
-  const settled = useSettled(`${shown} ${cut}`);
+  const judged = useJudged(approval);
+  const settled = useSettled(`${shown} ${cut} ${JSON.stringify(judged.ruling)}`);
+  const always = () => openDialog((close) => <AlwaysDialog approval={judged} folder={session?.localPath} onClose={close} />);
 
   const answering = (decision: "allow_once" | "deny") => ({
     "aria-disabled": !settled || answer.isPending,
@@ -81,6 +87,18 @@ function OpenApproval({ approval, compact }: { approval: Approval; compact: bool
         </div>
       </div>
       {approval.truncated && <Truncated />}
+      {judged.ruling && (
+        <div className="flex items-center gap-2">
+          <p className={clsx("wrap-anywhere min-w-0 flex-1 text-ink-soft text-xs", !expanded && "line-clamp-2")}>
+            <Why ruling={judged.ruling} />
+          </p>
+          {may && judged.always && shown && !cut && (
+            <Button tone="quiet" className="-my-1 underline underline-offset-2" onClick={always}>
+              Always allow…
+            </Button>
+          )}
+        </div>
+      )}
       <div className="flex @lg:flex-row flex-col @lg:items-center gap-x-4 gap-y-2">
         <div className="flex min-w-0 flex-1 flex-wrap gap-x-3 gap-y-0.5 text-ink-soft text-xs">
           {session && (

@@ -1,10 +1,12 @@
 import { Hourglass, type LucideIcon, ShieldCheck, ShieldX, TimerOff } from "lucide-react";
+import { useSession } from "@/api/resources";
 import type { Approval } from "@/api/types";
 import { formatDateTime } from "@/lib/format";
 import { Fold } from "@/ui/Fold";
 import { CallDetails } from "./CallDetails";
 import { Truncated } from "./Truncated";
 import { Visible } from "./Visible";
+import { Why } from "./Why";
 
 function verdictOf({ status, decision, decidedBy }: Approval): [icon: LucideIcon, color: string, words: string] {
   const by = decidedBy ? ` by ${decidedBy}` : "";
@@ -18,6 +20,9 @@ function verdictOf({ status, decision, decidedBy }: Approval): [icon: LucideIcon
 /** An approval that can no longer be answered: one line, which opens to what it was about. */
 export function DecidedApproval({ approval }: { approval: Approval }) {
   const [Icon, color, words] = verdictOf(approval);
+  const offline = useSession(approval.sessionId)?.state === "offline";
+  const { ruling, status, decision } = approval;
+  const ruled = ruling && ruling.effect !== "ask" && (status === "pending" || status === (decision === "deny" ? "denied" : "allowed"));
   return (
     <div>
       <Fold
@@ -36,7 +41,12 @@ export function DecidedApproval({ approval }: { approval: Approval }) {
           {approval.reason}
         </p>
       </Fold>
-      {approval.status === "pending" && (
+      {ruled && (
+        <p className="wrap-anywhere pl-6 text-ink-faint text-xs">
+          <Why ruling={ruling} />
+        </p>
+      )}
+      {status === "pending" && (!ruled || offline) && (
         <p className="pl-6 text-ink-faint text-xs">
           The agent has not been told yet. The answer is kept for its Node, and counts if it arrives in time.
         </p>

@@ -1,34 +1,17 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import { cache } from "@/api/cache";
-import { api, byId, call, hasCode } from "@/api/client";
+import { api, byId, call } from "@/api/client";
+import { latestOf } from "@/api/latest";
 import { approvals } from "@/api/resources";
-import { onChange } from "@/api/stream";
 import type { Approval } from "@/api/types";
 import { createStore, useStore } from "@/lib/store";
 
 export const isOpen = (approval: Approval) => approval.status === "pending" && !approval.decision;
 
-const keyOf = (id: string) => ["approval", id];
+const latest = latestOf("approval", approvals, isOpen, (id) => call(api.GET("/api/approvals/{id}", { params: byId(id) })));
 
-function remember(approval: Approval) {
-  const key = keyOf(approval.id);
-  if (cache.getQueryState(key)) cache.setQueryData<Approval>(key, (held) => (held && !isOpen(held) && isOpen(approval) ? held : approval));
-}
-onChange("approval", ({ value }) => value && remember(value));
-
-/** An approval as it stands. A transcript's copy reads as pending until the agent is told, which waits for an offline Node. */
-export function useLatest(approval: Approval): Approval {
-  const { id } = approval;
-  const listed = useQuery({ ...approvals.query(), select: (open) => open.some((other) => other.id === id) }).data;
-  const { data } = useQuery({
-    queryKey: keyOf(id),
-    queryFn: () => call(api.GET("/api/approvals/{id}", { params: byId(id) })),
-    enabled: isOpen(approval) && listed === false,
-    gcTime: 0,
-  });
-  return approval.status === "pending" && data && !isOpen(data) ? data : approval;
-}
+/** An approval as it stands, which a transcript's copy may not yet show. */
+export const useLatest = latest.useLatest;
 
 /** Longer than the gap in a double click. */
 const settleMs = 500;
@@ -59,9 +42,17 @@ export function useAnswer({ id }: Approval) {
       call(api.POST("/api/approvals/{id}", { params: byId(id), body: { decision } })),
     onMutate: slide,
     onSettled: slide,
-    onSuccess: (approval) => remember(approvals.put(approval)),
-    onError(error) {
-      if (hasCode(error, "already_decided")) void cache.invalidateQueries(approvals.query());
-    },
+    onSuccess: latest.answered,
+    onError: latest.refused,
   });
 }
+
+/** Takes the reply to an answer that was given in a dialog, from under which the next card appears. */
+export function answered(approval: Approval) {
+  slide();
+  latest.answered(approval);
+}
+
+/** An open approval as the rules now judge it. A transcript's copy has what they made of it at first. */
+export const useJudged = (approval: Approval) =>
+  useQuery({ ...approvals.query(), select: (open) => open.find(({ id }) => id === approval.id) }).data ?? approval;

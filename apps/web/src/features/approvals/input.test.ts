@@ -12,6 +12,9 @@ test.each([
   [{ command: 7 }, { fields: [["command", "7"]] }],
 ])("nothing of the input %j is left out", (input, shown) => expect(readInput(input)).toEqual(shown));
 
+test("the command that rules see leads, and hides no other form of it", () =>
+  expect(readInput({ command: ["bash", "-lc", "ls"] }, "ls")).toEqual({ command: "ls", fields: [["as given", "bash -lc ls"]] }));
+
 test("a path is shortened only if it is surely within the folder", () => {
   expect(pathWithin("/code/shop", "/code/shop/src/cart.ts")).toBe("src/cart.ts");
   expect(pathWithin("C:\\shop", "C:\\shop\\cart.ts")).toBe("cart.ts");

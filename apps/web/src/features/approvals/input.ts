@@ -15,7 +15,14 @@ function asCommand(value: unknown): string | undefined {
   return typeof value === "string" ? value : undefined;
 }
 
-export function readInput(input: unknown): Input {
+/** `judged` is the command as rules see it. Where the input has it in another form, such as inside `bash -c`, both are shown. */
+export function readInput(input: unknown, judged?: string): Input {
+  const { command, fields } = readFields(input);
+  if (!judged || judged === command) return { command, fields };
+  return { command: judged, fields: command ? [["as given", command], ...fields] : fields };
+}
+
+function readFields(input: unknown): Input {
   if (input === null || input === undefined) return { fields: [] };
   if (typeof input !== "object" || Array.isArray(input)) return { fields: [["", asText(input)]] };
   const command = ("command" in input && asCommand(input.command)) || undefined;

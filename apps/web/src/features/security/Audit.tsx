@@ -81,7 +81,7 @@ function Line({ record: { at, actor, via, category, action, detail } }: { record
       <p>{detail}</p>
       <div className="mt-0.5 flex items-start gap-3">
         <p className="min-w-0 flex-1 text-ink-faint text-xs leading-5">
-          <Dotted of={[via && via !== "console" && via !== "node" ? `${actor}, ${byWay(via)}` : actor, time]} />
+          <Dotted of={[via && via !== "console" && via !== "node" && via !== "rule" ? `${actor}, ${byWay(via)}` : actor, time]} />
         </p>
         <Badge color={category === "refusal" ? "red" : "gray"} title={action}>
           {names[category]}

@@ -60,7 +60,8 @@ export function SessionDefaults() {
             label="Start with YOLO on"
             hint={
               <span className={shown.defaultYolo ? "text-danger" : undefined}>
-                A YOLO agent runs commands and changes files without asking, with all the rights of its Node’s user.
+                A YOLO agent runs commands and changes files without asking, with all the rights of its Node’s user. Rules do not apply to
+                it.
               </span>
             }
             checked={shown.defaultYolo ?? false}

@@ -12,6 +12,7 @@ const contents: Record<SettingsSection["id"], ComponentType> = {
   general: lazy(async () => ({ default: (await import("./GeneralSection")).GeneralSection })),
   nodes: lazy(async () => ({ default: (await import("../nodes/NodesSection")).NodesSection })),
   workspaces: lazy(async () => ({ default: (await import("../workspaces/WorkspacesSection")).WorkspacesSection })),
+  rules: lazy(async () => ({ default: (await import("../rules/RulesSection")).RulesSection })),
   account: lazy(async () => ({ default: (await import("../security/AccountSection")).AccountSection })),
   security: lazy(async () => ({ default: (await import("../security/SecuritySection")).SecuritySection })),
 };
