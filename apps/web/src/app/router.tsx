@@ -81,6 +81,12 @@ const routeTree = root.addChildren([
   }),
   createRoute({
     getParentRoute,
+    path: "/sessions/$sessionId/usage",
+    component: lazy(() => import("@/features/context/UsageScreen")),
+    remountDeps: ({ params }) => params,
+  }),
+  createRoute({
+    getParentRoute,
     path: "/settings/{-$section}",
     // The router's own lazyRouteComponent would reload the page when its script is gone, whatever that lost.
     component: lazy(async () => ({ default: (await import("@/features/settings/SettingsScreen")).SettingsScreen })),

@@ -30,6 +30,10 @@ export function Input({ className, ...rest }: ComponentProps<"input">) {
   return <input {...use(FieldContext)} className={clsx(control, "h-8 touch:h-11", className)} {...rest} />;
 }
 
+export function Textarea({ className, ...rest }: ComponentProps<"textarea">) {
+  return <textarea {...use(FieldContext)} className={clsx(control, "block py-1.5", className)} {...rest} />;
+}
+
 export function Select({ className, ...rest }: ComponentProps<"select">) {
   return (
     <span className={clsx("relative block min-w-0", className)}>

@@ -8,7 +8,9 @@ import { Empty } from "@/ui/Notice";
 import { isFull } from "./plan";
 import type { Start } from "./useStart";
 
-export function NodeField({ nodes, form: { plan, choose } }: { nodes: FleetNode[]; form: Start }) {
+type Chooser = Pick<Start, "plan" | "choose">;
+
+export function NodeField({ nodes, form: { plan, choose } }: { nodes: FleetNode[]; form: Chooser }) {
   const remark = (node: FleetNode) =>
     !node.online ? " (offline)" : isFull(node) ? " (full)" : plan.placementOn(node) ? "" : " (no folder)";
   return (
@@ -24,7 +26,7 @@ export function NodeField({ nodes, form: { plan, choose } }: { nodes: FleetNode[
   );
 }
 
-export function AgentField({ form: { plan, choose } }: { form: Start }) {
+export function AgentField({ form: { plan, choose } }: { form: Chooser }) {
   return (
     <Field label="Agent">
       <Select value={plan.agent?.name} onChange={(event) => choose({ agent: event.target.value })}>
@@ -38,7 +40,7 @@ export function AgentField({ form: { plan, choose } }: { form: Start }) {
   );
 }
 
-export function YoloSwitch({ form: { plan, choose } }: { form: Start }) {
+export function YoloSwitch({ form: { plan, choose } }: { form: Chooser }) {
   const forbidden = plan.node?.limits.noYolo;
   return (
     <Switch

@@ -17,6 +17,7 @@ import { useCan } from "@/api/auth";
 import { byOrder, useNodes, useSessions, useWorkspaces } from "@/api/resources";
 import { type Session, sessionLabel } from "@/api/types";
 import { muted } from "@/features/alerts/tones";
+import { useContextActions } from "@/features/context/targets";
 import { openNewSession } from "@/features/new-session/open";
 import { openConnectNode } from "@/features/nodes/open";
 import { statusOf } from "@/features/sessions/status";
@@ -90,6 +91,7 @@ export function useOtherTargets(): Target[] {
     ...(runs ? [action("New session", SquarePen, () => openNewSession(), "start create agent", ["C"])] : []),
     ...(runs ? [action("Continue from a terminal…", SquareTerminal, () => navigate({ to: "/continue" }), "adopt follow import cli")] : []),
     ...(admin ? [action("Connect a Node", Server, openConnectNode, "add machine enrol")] : []),
+    ...useContextActions().map((fields) => action(...fields)),
     action(quiet ? "Unmute sounds" : "Mute sounds", quiet ? Volume2 : VolumeX, () => muted.set(!quiet), "alerts tones"),
     action("Keyboard shortcuts", Keyboard, openShortcuts, "help keys", ["?"]),
     place("Inbox", Inbox, "/inbox", "approvals questions signals", "I"),

@@ -3,6 +3,7 @@ import { Brain, Circle, CircleCheck, CircleDot, CircleSlash, CircleX, ScrollText
 import { memo, useState } from "react";
 import type { Entry, Schema } from "@/api/types";
 import { ApprovalCard } from "@/features/approvals/ApprovalCard";
+import { SummaryRow } from "@/features/context/SummaryRow";
 import { Markdown } from "@/features/markdown/Markdown";
 import { QuestionCard } from "@/features/questions/QuestionCard";
 import { count, sentence } from "@/lib/format";
@@ -100,6 +101,7 @@ function Content({ entry, text, marked }: { entry: Entry; text: string; marked: 
       </Fold>
     );
   }
+  if (level === "summary") return <SummaryRow id={id} text={text} />;
   if (level === "diagnostic") {
     return (
       <Fold id={id} icon={<ScrollText />} summary={`Diagnostics, ${count(text.trimEnd().split("\n").length, "line")}`}>

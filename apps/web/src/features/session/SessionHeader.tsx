@@ -102,7 +102,7 @@ export function SessionHeader({ session, children }: { session: Session; childre
         {unfolded && (
           <div className="relative grid gap-2 px-4 pb-3 text-ink-soft text-xs">
             <Facts session={session} whole />
-            <Usage usage={session.usage} />
+            <Usage session={session} />
             <div className="flex flex-wrap gap-1.5 empty:hidden">
               <SessionBadges session={session} />
             </div>
@@ -131,7 +131,7 @@ export function SessionHeader({ session, children }: { session: Session; childre
         <div className="relative flex min-w-0 flex-1 basis-96 gap-4 overflow-hidden">
           <Facts session={session} whole={false} />
         </div>
-        <Usage usage={session.usage} />
+        <Usage session={session} />
       </div>
     </header>
   );

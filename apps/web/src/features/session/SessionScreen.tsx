@@ -21,7 +21,7 @@ if (location.pathname.includes("/sessions/")) transcript.load();
 const followingPanel = onDemand(() => import("@/features/continuing/Following"));
 
 /** A session from the list, to which it is added if it is older than those that were loaded. */
-function useAnySession(id: string) {
+export function useAnySession(id: string) {
   const list = useQuery({ ...sessions.query(), select: (all) => all.find((session) => session.id === id) });
   const missing = list.isSuccess && !list.data;
   const single = useQuery({
@@ -79,6 +79,7 @@ export function SessionScreen() {
           <PromptsButton feed={feed} />
         </SessionHeader>
         <Recover>{module ? <module.Transcript feed={feed} /> : <Awaited failed={failed} />}</Recover>
+        {module && <module.ContextNote session={session} />}
         <SessionState session={session} feed={feed} />
         {session.following ? <Recover>{following && <following.default session={session} />}</Recover> : <Composer session={session} />}
       </>

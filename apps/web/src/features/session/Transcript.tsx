@@ -18,6 +18,8 @@ import { PromptRail } from "./PromptRail";
 import type { Row } from "./rows";
 import { rowIndexOf, startMargin, useScrolling } from "./scrolling";
 
+export { ContextNote } from "@/features/context/ContextNote";
+
 // The list turns the pointer off while it scrolls, which under a stream would be always.
 const column = "pointer-events-auto mx-auto w-full max-w-3xl px-4 md:px-7";
 

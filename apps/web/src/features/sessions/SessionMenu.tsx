@@ -1,8 +1,9 @@
 import { useRouter } from "@tanstack/react-router";
-import { CircleSlash, Download, Pencil, Play, Power, SquareTerminal, Tags, TextSearch, Trash2 } from "lucide-react";
+import { CircleSlash, Download, FoldVertical, Gauge, Pencil, Play, Power, SquareTerminal, Tags, TextSearch, Trash2 } from "lucide-react";
 import { lazy, type ReactNode } from "react";
 import { useCan } from "@/api/auth";
 import { isEnded, type Session, sessionLabel } from "@/api/types";
+import { openCompact } from "@/features/context/open";
 import { baseURL } from "@/lib/base";
 import { openDialog } from "@/ui/Dialogs";
 import { Menu, MenuItem, MenuSeparator } from "@/ui/Menu";
@@ -44,10 +45,16 @@ function Items({ session, children }: { session: Session; children?: ReactNode }
           <MenuItem icon={Tags} onSelect={() => openDialog((close) => <TagEditor session={session} onClose={close} />)}>
             Tags…
           </MenuItem>
+          <MenuItem icon={FoldVertical} onSelect={() => openCompact(id)}>
+            Compact…
+          </MenuItem>
         </>
       )}
       <MenuItem icon={TextSearch} onSelect={() => router.navigate({ to: "/search", search: { session: id } })}>
         Search this session
+      </MenuItem>
+      <MenuItem icon={Gauge} onSelect={() => router.navigate({ to: "/sessions/$sessionId/usage", params: { sessionId: id } })}>
+        Context and usage
       </MenuItem>
       <MenuItem icon={Download} onSelect={() => download(session)}>
         Export as Markdown
