@@ -3,6 +3,7 @@ package acpclient
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	acp "github.com/coder/acp-go-sdk"
 	"github.com/tidwall/gjson"
@@ -77,15 +78,20 @@ func (s *Session) declineQuestion(id gjson.Result, message string, why error) {
 	s.deliver(QuestionDeclined{shorten(message, 500), why})
 }
 
+// asksLeave reports whether an elicitation is a permission in all but name. As a question it
+// could be granted with no rule applied, by someone who may not approve. Claude Code gives this
+// prefix to confirmations of its own, as before a download, and Codex so marks leave to call an MCP tool.
+func asksLeave(params gjson.Result) bool {
+	return strings.HasPrefix(params.Get("toolCallId").Str, "confirm_") || params.Get("_meta.codex_approval_kind").Exists()
+}
+
 func decodeQuestion(params gjson.Result) (fleet.Question, error) {
 	switch mode := params.Get("mode").Str; {
 	case mode == "url":
 		return fleet.Question{}, errors.New("it asks for a web page to be opened, which has to be done from the agent's own program")
 	case mode != "form" && mode != "":
 		return fleet.Question{}, fmt.Errorf("it is of the unknown kind %q", shorten(mode, 100))
-	case params.Get("_meta.codex_approval_kind").Exists():
-		// Inside Codex, leave to call an MCP tool is an elicitation with this mark. Passed on
-		// as one, it could be granted with no rule applied, by someone who may not approve.
+	case asksLeave(params):
 		return fleet.Question{}, errors.New("it asks for a permission, which only an approval can give")
 	}
 	return decodeForm(field(params, "message"), params.Get("requestedSchema"))

@@ -71,6 +71,7 @@ func TestAQuestionThatCannotBeAskedIsDeclined(t *testing.T) {
 		"web page":          `{"mode":"url","message":"Sign in","url":"https://example.com","elicitationId":"e"}`,
 		"unknown kind":      `{"mode":"voice"}`,
 		"only an approval":  `{"mode":"form","message":"Allow?","requestedSchema":{},"_meta":{"codex_approval_kind":"mcp_tool_call"}}`,
+		"for a permission":  `{"mode":"form","message":"Download it?","requestedSchema":{},"toolCallId":"confirm_1"}`,
 		"not a JSON schema": `null`,
 		"is not a text":     form(`{"a":{"type":"object"}}`),
 		"1 to 500":          form(`{"a":{"enum":[` + strings.Join(many, ",") + `]}}`),

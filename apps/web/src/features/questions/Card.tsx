@@ -7,7 +7,7 @@ import { useNode, useSession } from "@/api/resources";
 import type { Question, Schema } from "@/api/types";
 import { useSettled } from "@/features/approvals/answers";
 import { Button } from "@/ui/Button";
-import { Problem } from "@/ui/Notice";
+import { Problem, Prose } from "@/ui/Notice";
 import { Until } from "@/ui/Time";
 import { messageOf } from "@/ui/toasts";
 import { isOpen, useAnswer, useDraft, useLatest } from "./answers";
@@ -44,7 +44,9 @@ function OpenQuestion({ question, compact }: { question: Question; compact: bool
   const sendable = Object.keys(values).length > 0 || (!tapped && (fields.length === 0 || fields.some(({ required }) => required)));
   const blamed = hasCode(answer.error, "invalid") ? blame(fields, messageOf(answer.error)) : undefined;
   useEffect(() => {
-    if (answer.error) card.current?.querySelector<HTMLElement>("[data-blamed] :is(input, textarea, select)")?.focus();
+    const part = answer.error && card.current?.querySelector("[data-blamed]");
+    part?.querySelector<HTMLElement>("input, textarea, select")?.focus({ preventScroll: true });
+    part?.scrollIntoView({ block: "nearest" });
   }, [answer.error]);
 
   const press = (body: Schema<"AnswerRequest">) => ({
@@ -79,7 +81,7 @@ function OpenQuestion({ question, compact }: { question: Question; compact: bool
           dir="auto"
           className={clsx("wrap-anywhere min-w-0 flex-1 whitespace-pre-wrap font-medium text-ink", !expanded && "line-clamp-3")}
         >
-          {message || "The agent has a question"}
+          <Prose text={message || "The agent has a question"} />
         </p>
         <p className="shrink-0 text-xs leading-5" title="With no answer by then, the agent is told that none came">
           <Until time={question.expiresAt} /> left
@@ -124,7 +126,12 @@ function OpenQuestion({ question, compact }: { question: Question; compact: bool
           {node?.online === false && <p className="wrap-anywhere text-ink-soft text-xs">{node.name} is offline. An answer waits for it.</p>}
           {may && (
             <div className="flex justify-end @lg:*:flex-none gap-2 *:flex-1">
-              <Button title="The agent goes on without an answer" busy={sending?.action === "decline"} {...press({ action: "decline" })}>
+              <Button
+                tone={tapped && !sendable ? "quiet" : "plain"}
+                title="The agent goes on without an answer"
+                busy={sending?.action === "decline"}
+                {...press({ action: "decline" })}
+              >
                 Decline
               </Button>
               {(!tapped || sendable) && (

@@ -3,6 +3,7 @@ import { type ReactNode, useId, useRef } from "react";
 import { TextBox } from "@/features/composer/TextBox";
 import { composes } from "@/lib/keys";
 import { Input, Select } from "@/ui/Field";
+import { Prose } from "@/ui/Notice";
 import { TickChoices } from "./Choices";
 import { choicesOf, type Draft, type Field, filledIn, labelOf, limitsOf, mostShown, type Part } from "./form";
 
@@ -74,13 +75,18 @@ export function FormPart({ part: { field, other }, alone, blamed, children, ...c
   const hint = [field.description, limitsOf(field)].filter(Boolean).join(" ");
   const typed = (f: Field) => ({ ...common, field: f, invalid: blamed?.name === f.name, describedBy: `${id}-hint ${id}-problem` });
   return (
-    <fieldset data-part data-blamed={problem && ""} aria-describedby={`${id}-hint ${id}-problem`} className="min-w-0 space-y-1.5">
+    <fieldset
+      data-part
+      data-blamed={problem && ""}
+      aria-describedby={`${id}-hint ${id}-problem`}
+      className="min-w-0 scroll-my-4 space-y-1.5"
+    >
       <legend className={clsx("wrap-anywhere mb-0.5 font-medium", alone && (!field.title || other) && "sr-only")}>
         {label}
         {field.required && !alone && <span className="ml-1.5 font-normal text-ink-soft text-xs"> Required</span>}
       </legend>
       <p id={`${id}-hint`} className="wrap-anywhere whitespace-pre-line text-ink-soft empty:hidden">
-        {hint}
+        {hint && <Prose text={hint} />}
       </p>
       {children ??
         (!Array.isArray(filled) ? (

@@ -1,5 +1,6 @@
 import { CircleSlash, Hourglass, type LucideIcon, MessageCircleQuestion, TimerOff } from "lucide-react";
 import type { Question } from "@/api/types";
+import { Prose } from "@/ui/Notice";
 import { Ago } from "@/ui/Time";
 import { useDraft } from "./answers";
 import { describePart, labelOf, own, partsOf } from "./form";
@@ -34,7 +35,7 @@ export function SettledQuestion({ question }: { question: Question }) {
       <Icon className="h-5 text-ink-faint" />
       <div className="wrap-anywhere min-w-0 flex-1 space-y-1.5 whitespace-pre-wrap">
         <p dir="auto" className="text-ink-soft">
-          {message}
+          <Prose text={message} />
         </p>
         {parts.map((part) => (
           <p key={part.field.name} className="empty:hidden">

@@ -88,7 +88,7 @@ export function limitsOf({ type, min, max }: Field): string {
     min !== undefined && max !== undefined
       ? min === max
         ? `${min}`
-        : `${min} to ${max}`
+        : `from ${min} to ${max}`
       : min !== undefined
         ? `at least ${min}`
         : max !== undefined && `at most ${max}`;
