@@ -83,6 +83,9 @@ func (n *Notifier) signalOpened(ctx context.Context, c notifystore.Condition) ne
 		}
 	case fleet.SignalQuestion:
 		item.Data.Title = "An agent has a question"
+		if q, err := n.host.Question(ctx, c.Signal.QuestionID); err == nil {
+			item.path, item.useless = sessionPath(q.SessionID, q.EntryID), q.ExpiresAt
+		}
 	}
 	return item
 }
