@@ -62,7 +62,7 @@ export function NodeAgents({ node }: { node: FleetNode }) {
         <p className="px-4 pb-3 text-ink-faint text-xs">A check starts each agent and sees whether it is signed in. It calls no model.</p>
       )}
       {present.some(({ check }) => check?.findings?.some(({ fix }) => fix)) && (
-        <p className="wrap-anywhere px-4 pb-3 text-ink-faint text-xs">Run the commands below on {node.name}, as the user that runs Fleet.</p>
+        <p className="wrap-anywhere px-4 pb-3 text-ink-faint text-xs">Run these on {node.name}, as the Node’s user.</p>
       )}
       {present.length > 0 && (
         <ul aria-label={`Agents of ${node.name}`}>
@@ -73,7 +73,7 @@ export function NodeAgents({ node }: { node: FleetNode }) {
       )}
       {absent.length > 0 && (
         <details open={!node.agents.some(({ available }) => available)} className="group mx-4 border-t">
-          <summary className="flex min-h-9 touch:min-h-11 cursor-pointer list-none items-center gap-1.5 py-1 text-ink-soft [&::-webkit-details-marker]:hidden">
+          <summary className="flex min-h-9 touch:min-h-11 cursor-pointer list-none items-center gap-1.5 py-2 text-ink-soft text-sm [&::-webkit-details-marker]:hidden">
             <span className="wrap-anywhere min-w-0 flex-1">Not installed: {absent.map(({ name }) => name).join(", ")}</span>
             <ChevronRight className="size-3.5 text-ink-faint group-open:rotate-90" />
           </summary>
