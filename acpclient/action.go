@@ -101,9 +101,25 @@ func pathsOf(tool Tool, input gjson.Result) []string {
 	for from, change := range input.Get("changes").All() { // Codex's locations have only where a file moves to
 		paths = append(paths, own(from.Str), field(change, "move_path"))
 	}
+	paths = append(paths, movedFrom(input))
 	paths = slices.DeleteFunc(paths, func(path string) bool { return path == "" })
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// movedFrom returns where a file of Copilot's was before its edit, which only the head of the diff says.
+func movedFrom(input gjson.Result) string {
+	name := input.Get("fileName").Str
+	_, rest, _ := strings.Cut(input.Get("diff").Str, "\n--- a")
+	from, rest, _ := strings.Cut(rest, "\n")
+	to, _, _ := strings.Cut(strings.TrimPrefix(rest, "+++ b"), "\n")
+	switch {
+	case name == "", from == to, from == "/dev/null", to == "/dev/null":
+		return ""
+	case name[0] != '/': // a slash follows the a even where paths have none
+		return own(strings.TrimPrefix(from, "/"))
+	}
+	return own(from)
 }
 
 // noteCommand keeps what an update says of a command that has not ended. OpenCode leaves the

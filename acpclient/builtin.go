@@ -116,7 +116,8 @@ func Codex(program string, extraArgs ...string) Profile {
 		AllowAllArgs: []string{"-c", "approval_policy=never", "-c", "sandbox_mode=danger-full-access"},
 		Asking: Asking{
 			// Under any other policy it runs what its sandbox permits, and another reviewer would answer in a person's place.
-			Args: []string{"-c", "approval_policy=untrusted", "-c", "approvals_reviewer=user"},
+			// What a subagent asks never reaches the client, so it would wait for ever.
+			Args: []string{"-c", "approval_policy=untrusted", "-c", "approvals_reviewer=user", "-c", "features.multi_agent=false"},
 			// In its default sandbox, which is read-only, a command that was allowed can fail to write.
 			DefaultArgs: map[string][]string{"sandbox_mode": {"-c", "sandbox_mode=workspace-write"}},
 			Modes:       []string{"read-only"},

@@ -47,7 +47,8 @@ func (p Profile) explain(err error) error {
 	message := innermost(rpc.Message)
 	data := gjson.ParseBytes(rpc.Data)
 	for _, detail := range []gjson.Result{data.Get("details"), data.Get("message"), data.Get("error"), data} {
-		if detail.Raw != "" && detail.Raw != "null" {
+		// Bare JSON is shown only if the message, such as "Internal error", has no detail of its own.
+		if present(detail) && (!detail.IsObject() || !strings.Contains(message, ": ")) {
 			message += ": " + innermost(detail.String())
 			break
 		}

@@ -35,7 +35,7 @@ func run(ctx context.Context) error {
 
 	f, err := local.Open(ctx, local.Config{
 		Host: host.Config{DataDir: filepath.Join(scratch, "data")},
-		// Leave Agents out to use Copilot CLI.
+		// Leave Agents out to use the built-in agents that are installed.
 		Node: node.Config{Agents: []acpclient.Profile{acpclient.MockInMemory(mockagent.Options{})}},
 	})
 	if err != nil {
