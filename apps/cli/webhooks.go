@@ -137,7 +137,7 @@ func (a *app) removeWebhook(ctx context.Context, w fleet.Webhook, _ []string) er
 // tested reports a test, and fails unless it was delivered.
 func (a *app) tested(d fleet.Delivery, name, success string) error {
 	if d.Status != fleet.DeliveryDelivered {
-		return fleet.Errorf(errUndelivered, "the test did not reach %s. %s", name, d.Reason)
+		return &failure{exitFailed, errUndelivered, "the test did not reach " + name + ". " + d.Reason}
 	}
 	a.done(d, success, name)
 	return nil
