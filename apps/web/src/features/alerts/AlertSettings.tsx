@@ -45,7 +45,7 @@ export function AlertSettings() {
           label="Notifications"
           hint={
             hints[allowed] ??
-            "One for each thing that needs you, while Fleet is open in a tab. It stays until you click it, or it is dealt with."
+            "One for each thing that needs you, while Fleet is open in a tab. To get them with Fleet closed, turn on push under Notifications."
           }
           checked={notifies}
           disabled={allowed in hints}

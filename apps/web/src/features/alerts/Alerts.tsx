@@ -1,10 +1,11 @@
 import { useLocation, useNavigate, useParams } from "@tanstack/react-router";
 import { useEffect, useRef } from "react";
+import { useAuth } from "@/api/auth";
 import { useSession, useSignals } from "@/api/resources";
 import { connection, onChange } from "@/api/stream";
 import { sessionLabel } from "@/api/types";
 import { chime, reconnected } from "./chime";
-import { keepOnly, keyOf, notify } from "./notifications";
+import { keepOnly, keyOf, notify, pushWish } from "./notifications";
 import { muted, wakeAudio } from "./tones";
 
 const screens: Record<string, string> = { inbox: "Inbox", sessions: "Sessions", browse: "Browse", settings: "Settings" };
@@ -48,6 +49,12 @@ export function Alerts() {
     for (const signal of news) chime("blocked", keyOf(signal));
     for (const signal of news.slice(0, mostAtOnce)) notify(signal, (to) => navigate({ to })).catch(ignore);
   }, [signals, navigate]);
+
+  // A device ends with its sign-in, so each new one subscribes it again.
+  const signIn = useAuth()?.csrfToken;
+  useEffect(() => {
+    if (signIn && pushWish.get()) import("./push").then(({ keepPushUp }) => keepPushUp()).catch(ignore);
+  }, [signIn]);
 
   // Activity is never replayed, so this hears only of turns that end while the page is open.
   useEffect(

@@ -10,7 +10,7 @@ export const blockedHint = "This browser blocks Fleet's notifications. Allow the
 export function NotifyButton() {
   async function ask() {
     await turnOn();
-    if (permission.get() === "granted") toast("Notifications are on. They come while Fleet is open in a tab.");
+    if (permission.get() === "granted") toast("Notifications are on. To get them with Fleet closed, turn on push in Settings.");
     if (permission.get() === "denied") toastError(blockedHint);
   }
   return useStore(permission) === "default" ? (

@@ -27,8 +27,17 @@ const notified = ledger("notified");
 /** Those that this page showed by itself, for want of a service worker. */
 const own = new Set<Notification>();
 let openTags: Set<string> | undefined;
+/** Those that this tab has lately seen close. A push can come later than that. */
+let settledTags: string[] = [];
 
-async function worker() {
+navigator.serviceWorker?.addEventListener("message", ({ data }: MessageEvent<{ pushed?: string }>) => {
+  if (data.pushed && settledTags.includes(data.pushed)) close((tag) => tag === data.pushed).catch(() => {});
+});
+
+/** The push that this browser has been asked to keep up: for whom, under which sign-in, and of what. */
+export const pushWish = savedStore<{ personId: string; signIn: string; endpoint: string; events: string[] } | null>("push", null);
+
+export async function worker() {
   const registration = await navigator.serviceWorker?.getRegistration(baseURL).catch(() => undefined);
   return registration?.active ? registration : undefined;
 }
@@ -40,12 +49,14 @@ export async function notify(signal: Signal, go: (path: string) => void) {
   notified.add([key]);
   const path = signal.sessionId ? `sessions/${signal.sessionId}` : "inbox";
   const url = new URL(path, baseURL).href;
+  const data = { url, signal: signal.id, rev: signal.rev };
   const title = signal.approvalId ? "An agent needs your approval" : signal.questionId ? "An agent has a question" : "Fleet needs you";
-  const options = { body: signal.title, tag: tagPrefix + key, requireInteraction: true, silent: muted.get() || null, data: { url } };
+  const options = { body: signal.title, tag: tagPrefix + key, requireInteraction: true, silent: muted.get() || null, data };
   // Android has only the worker's kind, which also outlives this tab.
   const registration = await worker();
   if (registration) {
-    await registration.showNotification(title, options);
+    // A push may have come first, and has a Deny that this would take away.
+    if ((await registration.getNotifications({ tag: options.tag })).length === 0) await registration.showNotification(title, options);
   } else {
     const notification = new Notification(title, options);
     own.add(notification);
@@ -63,11 +74,12 @@ export async function keepOnly(signals: Signal[]) {
   const before = openTags;
   const now = new Set(signals.map((signal) => tagPrefix + keyOf(signal)));
   openTags = now;
+  settledTags = [...settledTags, ...(before ?? [])].filter((tag) => !now.has(tag)).slice(-300);
   // Only what this tab saw close: another tab may be ahead of it, and have shown one that it has yet to hear of.
   await close((tag) => !now.has(tag) && (before ? before.has(tag) : tag.startsWith(tagPrefix)));
 }
 
-export const closeNotifications = () => close((tag) => tag.startsWith(tagPrefix));
+export const closeNotifications = () => close((tag) => tag.startsWith(storageKey("")));
 
 async function close(settled: (tag: string) => boolean) {
   if (readPermission() !== "granted") return;
