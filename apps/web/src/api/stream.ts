@@ -25,6 +25,7 @@ interface Resources {
   settings: Schema<"Settings">;
   controls: Schema<"Controls">;
   activity: Schema<"Activity">;
+  notifications: { rev?: never };
 }
 
 export type Resource = keyof Resources;

@@ -13,6 +13,7 @@ const contents: Record<SettingsSection["id"], ComponentType> = {
   nodes: lazy(async () => ({ default: (await import("../nodes/NodesSection")).NodesSection })),
   workspaces: lazy(async () => ({ default: (await import("../workspaces/WorkspacesSection")).WorkspacesSection })),
   rules: lazy(async () => ({ default: (await import("../rules/RulesSection")).RulesSection })),
+  notifications: lazy(async () => ({ default: (await import("../alerts/NotificationsSection")).NotificationsSection })),
   account: lazy(async () => ({ default: (await import("../security/AccountSection")).AccountSection })),
   security: lazy(async () => ({ default: (await import("../security/SecuritySection")).SecuritySection })),
 };
