@@ -11,8 +11,9 @@ import { change } from "./targets";
 export function whyNoPush(allowed: string): string | undefined {
   if (!isSecureContext) return "Push needs HTTPS. Open Fleet at an https address.";
   // Only Safari's engine on iOS and iPadOS has both, and an iPad calls itself a Mac.
-  const apple = "standalone" in navigator && navigator.maxTouchPoints > 1;
-  if (apple && !navigator.standalone) {
+  const { standalone, maxTouchPoints } = navigator as Navigator & { standalone?: boolean };
+  const apple = standalone !== undefined && maxTouchPoints > 1;
+  if (apple && !standalone) {
     return "On an iPhone or iPad, only the installed app gets push. Tap Share, then Add to Home Screen, and open Fleet from there.";
   }
   if (allowed === "denied") return blockedHint;
@@ -54,7 +55,7 @@ async function forget() {
 }
 
 /** Two tabs must not subscribe at once, or each would undo the other. */
-const alone = (work: () => Promise<void>) => navigator.locks.request(storageKey("push"), work);
+const alone = async (work: () => Promise<void>): Promise<void> => await navigator.locks.request(storageKey("push"), work);
 
 /** Call it only from a button. */
 export async function turnOnPush() {

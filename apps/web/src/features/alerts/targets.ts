@@ -18,10 +18,12 @@ export const deliveries = (id: string) =>
 const refresh = () => cache.invalidateQueries({ queryKey: [key] });
 
 // A busy outbox changes many times a second.
-let waiting: ReturnType<typeof setTimeout> | undefined;
+let waiting = false;
 onChange("notifications", () => {
-  waiting ??= setTimeout(() => {
-    waiting = undefined;
+  if (waiting) return;
+  waiting = true;
+  setTimeout(() => {
+    waiting = false;
     void refresh();
   }, 300);
 });
