@@ -89,13 +89,14 @@ func (f *form) take(out *term.Stream, line string) *fleet.AnswerRequest {
 // fill answers the part that is being asked, and moves on. Enter alone takes what its prompt suggested.
 func (f *form) fill(line string) error {
 	part, values := f.parts[f.at], map[string]any{}
-	if strings.TrimSpace(line) != "" {
+	switch {
+	case strings.TrimSpace(line) != "":
 		readValue(f.Question, part, line, values)
-	} else if part.Default != nil {
+	case part.Default != nil:
 		values[part.Name] = part.Default
-	} else if len(f.parts) == 1 {
+	case len(f.parts) == 1:
 		return errors.New("type an answer, or decline with Ctrl-D")
-	} else if part.Type == fleet.ChoicesField && part.Required {
+	case part.Type == fleet.ChoicesField && part.Required:
 		values[part.Name] = []any{}
 	}
 	if _, err := part.Accept(values[part.Name]); err != nil {
