@@ -61,7 +61,7 @@ func TestAnApprovalIsPushedUnlessItHasBeenAnsweredMeanwhile(t *testing.T) {
 	w.Start("mock: ask still")
 	p.Next()
 	w.decide(answered)
-	w.Eventually("both failures to be stored", func() bool { return w.outbox("CAST(doc AS TEXT) LIKE '%503%'") >= 2 })
+	w.Eventually("both failures to be stored", func() bool { return w.outbox("CAST(doc AS TEXT) LIKE '%answered 503%'") >= 2 })
 	w.RestartHost()
 	p.Answer(http.StatusCreated)
 	owner.Do("POST /api/push/devices/"+p.ID+"/test", nil).OK() // which hurries what waits

@@ -34,7 +34,7 @@ async function turnOn(page, root) {
   await cdp.send("ServiceWorker.enable");
   const registrationId = await registered;
   const [worker] = context.serviceWorkers();
-  // Chromium forgets a notification that is asked for while it is still being shown, so the worker's own work is waited for.
+  // Lets the test wait for the worker's own work, and lets an event that is made here ask for time.
   await worker.evaluate(() => {
     const { waitUntil } = ExtendableEvent.prototype;
     self.done = 0;
@@ -126,7 +126,7 @@ test.describe("push", () => {
     async ({ page, context, fleet, front, receiver }) => {
       front.target = fleet.url;
       await context.clearCookies();
-      await page.goto(front.url);
+      await page.goto(`${front.url}/inbox`);
       await signInAs(page, "owner");
       await expect(page.getByRole("tree")).toBeVisible();
       const { deliver, shown, press } = await turnOn(page, front.url);

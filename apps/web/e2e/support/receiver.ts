@@ -41,7 +41,7 @@ export async function startReceiver() {
 
 /** Runs in a page or a worker. The real PushManager would contact an outside service, so it is never called. */
 export function standInForPushManager({ url, keys }) {
-  if (!globalThis.PushManager) return;
+  if (!globalThis.PushManager || origin === "null") return; // a new tab's blank page
   const kept = globalThis.localStorage ?? {};
   const current = () =>
     kept.endpoint

@@ -75,7 +75,7 @@ function SignInEnd({ at }: { at: string }) {
     </Notice>
   ) : (
     <p className="text-ink-faint text-xs">
-      Push stops with this sign-in: on {formatDateTime(at)}, unless you open Fleet here before then. You are warned a day ahead.
+      Push stops with this sign-in, on {formatDateTime(at)} if it is not used again. You are warned a day ahead.
     </p>
   );
 }
