@@ -1930,7 +1930,7 @@ export interface components {
         };
         ChangeFrame: {
             id: string;
-            /** @description node, workspace, placement, session, controls, turn, approval, rule, question, signal, activity or settings. Ignore others. */
+            /** @description node, workspace, placement, session, controls, turn, approval, rule, question, signal, activity, settings or notifications, whose value is empty. Ignore others. */
             resource: string;
             /**
              * Format: int64
