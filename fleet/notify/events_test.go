@@ -65,7 +65,7 @@ func TestARestartRepeatsNothingAndLosesNothing(t *testing.T) {
 	gone := w.Start("mock: say gone")
 	h.expect(fleet.NotifyTurnEnded, "completed")
 	must(w.Client.Stop(t.Context(), gone.ID))
-	must(0, w.Client.DismissSession(t.Context(), gone.ID))
+	must(0, w.Client.DismissSession(t.Context(), gone.ID, false))
 
 	// The Host goes on without its notifier, as it does for an instant before any crash.
 	w.Notify.Close()

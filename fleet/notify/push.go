@@ -21,8 +21,8 @@ import (
 )
 
 const (
-	// Every push service takes 4,096 bytes, but one that hands a message on in base64 has room for less.
-	maxRecord = 2816
+	// RFC 8030 promises 4,096 bytes, but Firefox on Android gets fewer than 3,000.
+	maxRecord = 2560
 	// What RFC 8291 adds to a message: a header, a delimiter and a tag.
 	recordOverhead = 86 + 1 + 16
 	// A record is padded to a multiple of this, so that its length says little.

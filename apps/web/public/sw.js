@@ -88,7 +88,7 @@ async function pushed({ title, body, path, tag: name, signal, rev, deny, open = 
     data: { url: within(path), signal, rev, deny },
   });
   const shown = await self.registration.getNotifications();
-  // Safari on iOS does not replace by tag.
+  // Safari does not replace by tag.
   for (const twin of shown.filter((other) => other.tag === tag).slice(0, -1)) twin.close();
   for (const other of shown) if (other.data?.rev <= openRev && !open.includes(other.data.signal) && other.tag !== tag) other.close();
   // A tab may already have seen its signal close.

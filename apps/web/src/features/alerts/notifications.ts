@@ -44,6 +44,8 @@ export async function worker() {
 
 /** Shows a notification that stays until it is clicked, or its signal closes. */
 export async function notify(signal: Signal, go: (path: string) => void) {
+  // Safari does not replace by tag, so there the push would be a second one.
+  if (navigator.vendor.startsWith("Apple") && pushWish.get()?.events.includes("signal.opened")) return;
   const key = keyOf(signal);
   if (readPermission() !== "granted" || !wanted.get() || notified.has(key) || !(await claim(key, 5000))) return;
   notified.add([key]);
