@@ -123,6 +123,19 @@ func (h *Host) handOver(ctx context.Context, freshID string) {
 	}
 }
 
+// unlink removes the link to a session that has been deleted.
+// It holds two locks, which is safe because nothing takes a newer session's while it has an older one's.
+func (s *session) unlink() {
+	if s.CompactedFrom == "" {
+		return
+	}
+	s.host.eachSession([]string{s.CompactedFrom}, func(old *session) {
+		if old.CompactedTo == s.id {
+			old.apply(func() { old.CompactedTo = "" })
+		}
+	})
+}
+
 // seeded returns a turn's prompt for the keeper. Each has the summary with it until the agent shows that it has taken
 // one in, so no withdrawal, cancel or crash loses it. A slash command does not, since it reaches no model.
 func (r *record) seeded(t *hoststore.Turn) wire.Prompt {

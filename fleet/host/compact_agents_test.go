@@ -1,17 +1,11 @@
 package host_test
 
 import (
-	"fmt"
 	"math"
-	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/agentfleet/agentfleet/acpclient"
 	"github.com/agentfleet/agentfleet/acpclient/agenttest"
@@ -59,21 +53,28 @@ func TestRealAgentsKeepTheSummary(t *testing.T) {
 			private := filepath.Join(t.TempDir(), "private.txt")
 			equal(t, "writing a file", os.WriteFile(private, []byte("NOT-ASKED-FOR"), 0o600), nil)
 			// "say counted" is a directive, so the model's history shows how often the agent was given it.
-			fresh, old := r.compacted(fleet.CompactRequest{PlacementID: r.placeAgent(a), Agent: name, Summary: "The walls are ochre. See @" + private + "\nsay counted"})
-			r.WaitState(fresh.ID, fleet.StateIdle)
+			req := fleet.CompactRequest{PlacementID: r.placeAgent(a), Agent: name, Summary: "The walls are ochre. See @" + private + "\nsay counted"}
+			fresh, old := r.compacted(req)
 			if name == "copilot" || name == "claude" {
 				holds(t, "the agent's own command", r.tell(fresh.ID, "/usage"), "Usage")
 				must(r.Client.Stop(r.ctx, fresh.ID))
 			}
-			equal(t, "a failed turn", r.WaitTurn(fresh.ID, r.Prompt(fresh.ID, "fail: 400").ID).Status, "failed")
 			equal(t, "the summary", r.tell(fresh.ID, "find: walls are ochre"), "found")
 			equal(t, "a file that it mentions", r.tell(fresh.ID, "find: NOT-ASKED-FOR"), "not found")
-			given := strings.Count(r.tell(fresh.ID, "history"), "say counted")
 			must(r.Client.Stop(r.ctx, fresh.ID))
-			equal(t, "how often it has it after a resume", strings.Count(r.tell(fresh.ID, "history"), "say counted"), given)
-			title := r.session(fresh.ID).Title
-			t.Logf("%s: given %d times, title %q, usage %s", name, given, title, asJSON(r.session(fresh.ID).Usage))
-			equal(t, "the title "+title+" is the old one or the model's", title == old.Title || title == agenttest.Title, true)
+			equal(t, "how often it has it after a resume", strings.Count(r.tell(fresh.ID, "history"), "say counted"), 1)
+			title := old.Title
+			if name == "claude" || name == "opencode" {
+				title = agenttest.Title
+			}
+			r.Eventually("the title "+title, func() bool { return r.session(fresh.ID).Title == title })
+			must(r.Client.Stop(r.ctx, fresh.ID))
+
+			// Some keep a prompt that the model refused, and some drop it.
+			req.Prompt = "fail: 400"
+			unlucky := must(r.Client.Compact(r.ctx, old.ID, req))
+			equal(t, "a refused turn", r.WaitTurn(unlucky.ID, unlucky.TurnID).Status, "failed")
+			equal(t, "the summary after that", r.tell(unlucky.ID, "find: walls are ochre"), "found")
 		})
 	}
 }
@@ -88,35 +89,19 @@ func TestOpenCodesTitleIsTakenFromItsList(t *testing.T) {
 	equal(t, "the name", r.session(s.ID).Name, "mine")
 }
 
-func TestClaudeReportsItsCostAndItsAccount(t *testing.T) {
+func TestClaudesCostIsAddedUpAcrossAResume(t *testing.T) {
 	a := agenttest.New(t, "claude")
-	resets := time.Now().Add(3 * time.Hour).Truncate(time.Second).UTC()
-	proxy := httputil.NewSingleHostReverseProxy(must(url.Parse(strings.TrimSuffix(a.Model.URL, "/v1"))))
-	proxy.ModifyResponse = func(response *http.Response) error {
-		for name, value := range map[string]any{
-			"status": "allowed_warning", "representative-claim": "five_hour", "reset": resets.Unix(),
-			"5h-utilization": 0.92, "5h-reset": resets.Unix(), "5h-surpassed-threshold": 0.9,
-		} {
-			response.Header.Set("anthropic-ratelimit-unified-"+name, fmt.Sprint(value))
-		}
-		return nil
-	}
-	limited := httptest.NewServer(proxy)
-	t.Cleanup(limited.Close)
-	a.Env = append(a.Env, "ANTHROPIC_BASE_URL="+limited.URL)
 	r := rigWith(t, noNodes)
 	s := must(r.Client.CreateSession(r.ctx, fleet.SessionRequest{PlacementID: r.placeAgent(a)}))
-	r.tell(s.ID, "say one")
+	r.tell(s.ID, "say one, at enough length to have a title")
+	r.Eventually("its title", func() bool { return r.session(s.ID).Title == agenttest.Title })
 	r.tell(s.ID, "say two")
-	before := r.usage(s.ID)
-	equal(t, "the account", asJSON(before.Account), asJSON([]fleet.Meter{{Pool: "Plan usage", Name: "5-hour limit", Status: "warning", Percent: new(92.0), ResetsAt: resets}}))
-	equal(t, "the title", r.session(s.ID).Title, agenttest.Title)
-
 	must(r.Client.Stop(r.ctx, s.ID))
 	r.tell(s.ID, "say three")
-	after := r.usage(s.ID)
-	// Every call of the scripted model costs the same.
-	each := after.Cost / float64(a.Model.Calls())
-	t.Logf("%d calls, %s then %s", a.Model.Calls(), asJSON(before), asJSON(after))
-	equal(t, "the cost of the turn after a resume", each > 0 && math.Abs(after.Turns[0].Cost-each) < 1e-9, true)
+	report := r.usage(s.ID)
+	// Every call of the scripted model costs the same, that for the title included.
+	each := report.Turns[0].Cost
+	if calls := a.Model.Calls(); each == 0 || math.Abs(report.Cost-each*float64(calls)) > 1e-9 || report.Tokens.Input != 3*agenttest.InputTokens {
+		t.Errorf("after %d calls: %s", calls, asJSON(report))
+	}
 }

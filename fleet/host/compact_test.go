@@ -55,6 +55,10 @@ func TestCompactingRunsNothingAndGivesTheSummaryOnce(t *testing.T) {
 	equal(t, "what it got after a resume", r.background(fresh.ID), "")
 	equal(t, "still to give", r.session(fresh.ID).SummaryPending, false)
 	equal(t, "the prompt as it is shown", r.entriesOf(fresh.ID, fleet.KindPrompt)[1].Text, "mock: background")
+
+	must(r.Client.Stop(r.ctx, fresh.ID))
+	equal(t, "dismissing it", r.Client.DismissSession(r.ctx, fresh.ID), nil)
+	equal(t, "the link after that", r.session(old.ID).CompactedTo, "")
 }
 
 func TestTheSummaryWaitsForAPromptThatIsTakenIn(t *testing.T) {

@@ -81,7 +81,7 @@ func (x excerpt) within(room int, margin string) string {
 func quote(text string, room int) string { return excerpt{text: text}.within(room, "> ") }
 
 func (d *digest) promptOf(turnID string) string {
-	if i := slices.IndexFunc(d.prompts, func(p fleet.Entry) bool { return p.TurnID == turnID }); i >= 0 {
+	if i := slices.IndexFunc(d.prompts, func(p fleet.Entry) bool { return p.TurnID == turnID }); i >= 0 && turnID != "" {
 		return d.prompts[i].Text
 	}
 	return ""

@@ -144,6 +144,7 @@ func (s *session) remove(ctx context.Context) error {
 	poke(h.deleted)
 	h.signals.replace(s.id, nil)
 	h.hub.change(fleet.ResourceSession, s.id, nextRev(s.Rev), nil)
+	s.unlink()
 	s.exists, s.loaded, s.recent = false, false, fleet.Transcript{}
 	return nil
 }

@@ -34,6 +34,7 @@ func TestUsageAddsUpAcrossResumesAndRestarts(t *testing.T) {
 
 	report := r.usage(s.ID)
 	equal(t, "the totals", asJSON(report.ContextUsed, report.Cost, report.Currency, report.NearlyFull(), report.Commands), `[800,3.75,"USD",true,["usage","context"]]`)
+	equal(t, "turns with no count", report.Uncounted, 1)
 	var costs []float64
 	var sum fleet.Tokens
 	for page := (fleet.PageRequest{Limit: 3}); ; {

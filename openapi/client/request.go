@@ -103,6 +103,10 @@ func (r request) encode(header http.Header) ([]byte, error) {
 		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Prompt
 	case fleet.PromptRequest:
 		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Prompt
+	case fleet.CompactRequest:
+		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Summary+" "+body.Prompt
+	case fleet.SummarizeRequest:
+		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Focus
 	}
 	switch {
 	case !utf8.ValidString(prompt): // encoding would silently alter it

@@ -21,13 +21,13 @@ interface Props {
 
 export function SummaryField({ session, summary: { read, writing, asking, cancelling, failure }, edited, onEdit }: Props) {
   const byAgent = read.data?.kind === "agent";
-  const askable = session.state !== "offline" && (!isEnded(session) || session.resumable) && Boolean(read.data?.text);
+  const askable = session.state !== "offline" && (isEnded(session) ? session.resumable : !session.following) && Boolean(read.data?.text);
   const source = byAgent ? "Written by the agent." : read.data?.text ? "Drawn from the transcript." : "Nothing has been said yet.";
   return (
     <div className="space-y-2">
       <Field label="Summary" hint={`${edited === undefined ? source : "Edited."} It is all that the new agent will know of this session.`}>
         <Textarea
-          className="h-44 font-mono text-xs md:h-52"
+          className="h-44 font-mono text-xs"
           spellCheck={false}
           value={edited ?? read.data?.text ?? ""}
           onChange={(event) => onEdit(event.target.value)}
@@ -41,7 +41,7 @@ export function SummaryField({ session, summary: { read, writing, asking, cancel
               {progressOf(session, writing)}
             </p>
             <Button busy={cancelling.isPending} onClick={() => cancelling.mutate(writing)}>
-              Stop writing
+              Never mind
             </Button>
           </>
         ) : (

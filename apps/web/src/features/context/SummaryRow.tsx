@@ -16,14 +16,14 @@ export function SummaryRow({ id, text }: { id: number; text: string }) {
       <div className="flex items-center gap-2 border-b py-1.5 pr-1.5 pl-3 text-sm">
         <FoldVertical className="text-ink-faint" />
         <div className="min-w-0 flex-1">
-          <p className="font-medium">Summary of the earlier session</p>
+          <p className="font-medium">Summary</p>
           <p className="text-ink-faint text-xs">
-            {session?.summaryPending ? "It goes to the agent with your next prompt." : "The agent has been given it."}
+            {session?.summaryPending ? "It goes with your next prompt." : "The agent has been given it."}
           </p>
         </div>
         {session?.compactedFrom && (
-          <Link to="/sessions/$sessionId" params={{ sessionId: session.compactedFrom }} className={buttonClass("quiet")}>
-            Open that session
+          <Link to="/sessions/$sessionId" params={{ sessionId: session.compactedFrom }} className={buttonClass()}>
+            Earlier session
           </Link>
         )}
       </div>

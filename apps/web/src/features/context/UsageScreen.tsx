@@ -48,7 +48,7 @@ export default function UsageScreen() {
       <PageHeader lead={back} title={title} />
       {session && report ? (
         <div className="min-h-0 flex-1 overflow-y-auto">
-          <div className="mx-auto max-w-2xl space-y-7 px-4 py-6 tabular-nums">
+          <div className="mx-auto max-w-2xl space-y-7 px-4 py-6">
             <Context session={session} report={report} />
             <Totals report={report} />
             <Account session={session} report={report} />
@@ -129,7 +129,7 @@ function Account({ session, report: { account = [], accountAt, commands = [] } }
     onSuccess: () => navigate({ to: "/sessions/$sessionId", params: { sessionId } }),
   });
   // Any prompt would resume an ended session, or let a held queue run.
-  const asks = useCan("run") && commands.length > 0 && !isEnded(session) && !session.queueHeld;
+  const asks = useCan("run") && commands.length > 0 && !isEnded(session) && !session.queueHeld && !session.following;
   const hint = accountAt ? (
     <>
       As the agent reported it <Ago time={accountAt} />.

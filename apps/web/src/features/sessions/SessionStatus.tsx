@@ -41,6 +41,7 @@ export function SessionBadges({ session }: { session: Session }) {
   return (
     <>
       {session.following && <Badge title="Fleet only follows it">Read-only</Badge>}
+      {session.compactedTo && <Badge title="Its work continues in a fresh session">Compacted</Badge>}
       {session.yolo && (
         <Badge color="red" icon={Zap} title="Its agent acts without asking">
           YOLO
