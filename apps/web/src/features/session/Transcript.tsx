@@ -31,7 +31,10 @@ function typicalHeight(rows: readonly Row[]): number {
 
 function Unstarted({ sessionId }: { sessionId: string }) {
   const session = useSession(sessionId);
-  const open = useCan("run") && session && (!isEnded(session) || session.resumable);
+  const open = useCan("run") && session && !session.following && (!isEnded(session) || session.resumable);
+  if (session?.agentSessionId && (session.state === "queued" || session.state === "starting")) {
+    return <Empty icon={MessageSquare} title="Reading its history" text="What was said outside Fleet will appear here." />;
+  }
   return (
     <Empty
       icon={MessageSquare}

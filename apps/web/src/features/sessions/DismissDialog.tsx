@@ -21,7 +21,7 @@ export default function DismissDialog({ session, onClose }: { session: Session; 
       {session.canDeleteAgentCopy && (
         <Switch
           label="Also delete the agent's copy"
-          hint={`It can then not be resumed in ${session.agent}'s own CLI either.`}
+          hint="Then no terminal can resume it either."
           checked={agentCopy}
           onChange={setAgentCopy}
         />
