@@ -139,6 +139,7 @@ func Codex(program string, extraArgs ...string) Profile {
 }
 
 // An administrator's policy outranks all of Gemini's settings, and its plan mode, whose ban on commands is therefore repeated.
+// What a subagent asks never reaches the client, and its turn hangs, so only those that read may run.
 const geminiPolicy = `[[rule]]
 toolName = ["run_shell_command", "write_file", "replace", "web_fetch"]
 decision = "ask_user"
@@ -156,6 +157,17 @@ modes = ["plan"]
 decision = "deny"
 priority = 200
 denyMessage = "Commands do not run in plan mode."
+
+[[rule]]
+toolName = "invoke_agent"
+decision = "deny"
+priority = 100
+
+[[rule]]
+toolName = "invoke_agent"
+argsPattern = '"agent_name":"(codebase_investigator|cli_help)"'
+decision = "allow"
+priority = 200
 `
 
 // Gemini is the profile of Gemini CLI. An empty program means "gemini".
