@@ -57,7 +57,7 @@ func TestCompactingRunsNothingAndGivesTheSummaryOnce(t *testing.T) {
 	equal(t, "the prompt as it is shown", r.entriesOf(fresh.ID, fleet.KindPrompt)[1].Text, "mock: background")
 
 	must(r.Client.Stop(r.ctx, fresh.ID))
-	equal(t, "dismissing it", r.Client.DismissSession(r.ctx, fresh.ID), nil)
+	equal(t, "dismissing it", r.Client.DismissSession(r.ctx, fresh.ID, false), nil)
 	equal(t, "the link after that", r.session(old.ID).CompactedTo, "")
 }
 
