@@ -7,6 +7,7 @@
 // /usage, /context, /compact, /model and /help, and has the pickers model, mode,
 // reasoning_effort and allow_all. It lists the model mock-retired, and rejects it.
 // A prompt sent during a turn cancels that turn. Asked for a handover summary, it writes a short one.
+// With a state folder it also lists, replays and deletes its sessions.
 //
 // # Scripts
 //
