@@ -26,5 +26,5 @@ func TestSearchLeadsToAnEntryInItsPlace(t *testing.T) {
 	lacks(t, u.ok("show", "-C", "0", "api", entry), "earlier", "later")
 	u.fails(2, words("search", "x", "--kind", "tools"), "prompt, message")
 	u.fails(2, words("show", "api", "first"), "number")
-	u.fails(1, words("show", "api", "7"), "no entry 7")
+	u.fails(5, words("show", "api", "7"), "no entry 7")
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/store/searchstore"
 )
 
 const (
@@ -42,12 +43,8 @@ func (h *Host) Search(ctx context.Context, filter fleet.SearchFilter, req fleet.
 // catchUp has all that has been said committed and indexed, and reports whether it could in the time.
 func (x *indexer) catchUp(ctx context.Context) bool {
 	committed := x.host.commits.flushWithin(ctx, searchWait)
-	head, err := x.host.store.Head(ctx)
-	if err != nil {
-		return false
-	}
 	for deadline, size := time.Now().Add(searchWait), smallSlice; ; size = largeSlice {
-		behind, err := x.index.Follow(ctx, head.Last, size)
+		behind, err := x.index.Follow(ctx, searchstore.Present, size)
 		if err != nil || behind == 0 || behind > farBehind || time.Now().After(deadline) {
 			return committed && err == nil && behind == 0 // the indexer logs a failure, when it meets it too
 		}

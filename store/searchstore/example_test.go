@@ -27,7 +27,7 @@ func Example() {
 
 	index := searchstore.New(dir, source, slog.Default())
 	defer index.Close()
-	for head := must(source.Head(ctx)); must(index.Follow(ctx, head.Last, 256<<10)) > 0; {
+	for must(index.Follow(ctx, searchstore.Present, 256<<10)) > 0 {
 	}
 	for _, hit := range must(index.Search(ctx, fleet.SearchFilter{Q: "http fix"}, fleet.PageRequest{})).Items {
 		fmt.Println(hit.SessionID, hit.EntryID, hit.Snippet)

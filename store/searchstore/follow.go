@@ -6,47 +6,58 @@ import (
 	"database/sql"
 	"encoding/hex"
 	"errors"
+	"math"
 	"slices"
 	"strconv"
 
 	"github.com/agentfleet/agentfleet/store/hoststore"
 )
 
+// Present is a stamp that no write passes. Following to any other leaves out an entry that has changed again since.
+const Present = math.MaxInt64
+
 // Follow indexes about maxBytes more of the entries that were last written no later than a stamp.
-// It returns how many stamps it is still behind that one.
+// It returns how many stamps it is still behind.
 func (x *Index) Follow(ctx context.Context, through int64, maxBytes int) (behind int64, err error) {
-	err = x.use(ctx, func() error {
-		if behind = max(0, through-x.indexed); behind == 0 {
-			return nil
-		}
-		// A deleted session's id can be used again, so deletions are noticed first.
-		if err := x.sweep(ctx); err != nil {
-			return err
-		}
-		entries, more, err := x.source.Written(ctx, x.indexed, through, maxBytes)
-		if err != nil {
-			return err
-		}
-		// A deletion since then has kept entries from being read, which an older copy of the database would have.
-		head, err := x.source.Head(ctx)
-		if err != nil {
-			return err
-		}
-		reached := through
-		if more {
-			reached = entries[len(entries)-1].Stamp
-		}
-		err = x.write(func(tx *sql.Tx) error {
-			err := x.insert(tx, entries)
-			x.seen, x.indexed = head, reached
-			return err
-		})
-		if err == nil {
-			behind = through - reached
-		}
+	err = x.use(ctx, func() (err error) {
+		behind, err = x.follow(ctx, through, maxBytes)
 		return err
 	})
 	return behind, err
+}
+
+func (x *Index) follow(ctx context.Context, through int64, maxBytes int) (behind int64, err error) {
+	before, err := x.source.Head(ctx)
+	reached := min(through, before.Last)
+	if err != nil || reached <= x.indexed {
+		return 0, err
+	}
+	// A deleted session's id can be used again, so no entry goes in before the deletions that came earlier are noticed.
+	if err := x.sweep(ctx); err != nil {
+		return 0, err
+	}
+	entries, more, err := x.source.Written(ctx, x.indexed, through, maxBytes)
+	if err != nil {
+		return 0, err
+	}
+	after, err := x.source.Head(ctx) // which covers all that was read, and any deletion that kept entries from being read
+	if err != nil {
+		return 0, err
+	}
+	if len(entries) > 0 {
+		last := entries[len(entries)-1].Stamp
+		if last > before.Last && after.Deleted > x.swept {
+			return after.Last - x.indexed, nil
+		}
+		if reached = max(reached, last); more {
+			reached, behind = last, min(through, after.Last)-last
+		}
+	}
+	return behind, x.write(func(tx *sql.Tx) error {
+		err := x.insert(tx, entries)
+		x.seen, x.indexed = after, reached
+		return err
+	})
 }
 
 func (x *Index) insert(tx *sql.Tx, entries []hoststore.Filed) error {

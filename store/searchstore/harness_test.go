@@ -83,7 +83,7 @@ func (w *world) say(session string, texts ...string) int64 {
 }
 
 func (w *world) follow() {
-	for head := must(w.source.Head(w.ctx)); must(w.index.Follow(w.ctx, head.Last, 2<<10)) > 0; {
+	for must(w.index.Follow(w.ctx, searchstore.Present, 2<<10)) > 0 {
 	}
 }
 

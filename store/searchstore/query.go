@@ -11,7 +11,8 @@ import (
 
 const (
 	// The index is asked about this many terms at most. Each entry that it offers is held to all of them.
-	maxIndexTerms = 24
+	maxIndexTerms      = 24
+	maxSignsAmongWords = 2
 	// The words of a phrase can have this many bytes of spaces and signs between them.
 	maxGap = 80
 )
@@ -76,54 +77,57 @@ func (q query) loosened() (loose query) {
 	return loose
 }
 
-// expressions returns what FTS5 is asked. Both find every entry that matches, and some that do not. quick
-// knows only the start of the last word, and costs little; full, if there is one, knows all that was typed of it.
+// expressions returns what FTS5 is asked. Both find every entry that matches, and some that do not. quick knows only
+// how some word starts; full, if there is one, knows the last word as it was typed, but must read every word that starts so.
 func (q query) expressions() (quick, full string) {
 	var f folded
 	var terms []string
 	for _, p := range q {
 		f.fold(string(bytes.Join(p.pieces, []byte(" "))))
 		open := p.prefix && len(f.text) > 0 && f.marks[len(f.text)-1]&inWord != 0
-		var words [][]byte
-		var signs []string
-		for at, end := 0, 0; at < len(f.text); at = end {
-			if end = f.next(at, opens); f.marks[at]&(inWord|inSingle) != 0 {
-				words = append(words, termOf(f.text[at:end]))
-			} else if f.marks[at]&inSign != 0 {
-				signs = append(signs, f.signTerms(at, end, open)...)
-			}
-		}
+		words, signs := f.asked(open)
 		if len(words) > maxIndexTerms {
 			words, open = words[:maxIndexTerms], false
 		}
-		if open {
-			last := words[len(words)-1]
-			start := firstLetters(last, startLetters)
-			if terms = append(terms, quote(startTerm+string(start))); len(start) < len(last) {
-				full = quote(string(bytes.Join(words, []byte{nextPlace}))) + "*"
+		if terms = append(terms, signs...); len(words) == 0 {
+			continue
+		}
+		if terms = terms[:min(len(terms), maxIndexTerms)]; open {
+			last := &words[len(words)-1]
+			start := firstLetters(*last, startLetters)
+			if len(start) < len(*last) {
+				full = strings.Join(append(terms, quoteWords(words)+"*"), " AND ")
 			}
-			words = words[:len(words)-1]
+			*last = append([]byte(startTerm), start...)
 		}
-		if len(words) > 0 {
-			terms = append(terms, quote(string(bytes.Join(words, []byte{nextPlace}))))
-		}
-		for _, sign := range signs {
-			if !slices.Contains(terms, sign) {
-				terms = append(terms, sign)
-			}
-		}
+		terms = append(terms, quoteWords(words))
 	}
-	quick = strings.Join(terms[:min(len(terms), maxIndexTerms)], " AND ")
-	if full != "" {
-		full += " AND " + quick
-	}
-	return quick, full
+	return strings.Join(terms[:min(len(terms), maxIndexTerms+1)], " AND "), full
 }
+
+// asked returns the words of a folded phrase, and the terms that say most about its signs. open says that its last word may go on.
+func (f *folded) asked(open bool) (words [][]byte, signs []string) {
+	for at, end := 0, 0; at < len(f.text); at = end {
+		if end = f.next(at, opens); f.marks[at]&(inWord|inSingle) != 0 {
+			words = append(words, termOf(f.text[at:end]))
+		} else if f.marks[at]&inSign != 0 {
+			signs = append(signs, f.signTerms(at, end, open)...)
+		}
+	}
+	// Each costs a walk through its entries, and words in their order leave few of those to rule out.
+	if slices.Sort(signs); len(words) > 1 {
+		slices.SortStableFunc(signs, func(a, b string) int { return len(b) - len(a) })
+		signs = signs[:min(len(signs), maxSignsAmongWords)]
+	}
+	return words, slices.Compact(signs)
+}
+
+func quoteWords(words [][]byte) string { return quote(string(bytes.Join(words, []byte{nextPlace}))) }
 
 // signTerms returns the terms that an entry has if it has a query's sign, with what touches it.
 func (f *folded) signTerms(start, end int, open bool) (terms []string) {
 	f.joints(start, end, func(from, to int, short bool) {
-		// One letter counts only where it is a whole word: the entry may cut an identifier into other parts.
+		// Fewer letters count only where they are a whole word: the entry may cut an identifier into other parts.
 		if !short || f.marks[from]&f.marks[to]&opens != 0 && (!open || to < len(f.text)) {
 			terms = append(terms, quote(signTerm+string(f.text[from:to])))
 		}

@@ -15,12 +15,12 @@ import (
 const (
 	// A page ends early, with a cursor, once its search has taken this long.
 	searchLimit = 2 * time.Second
-	// If a shard offers no more entries than this for the start of the last word, reading them is quicker than asking about all of it.
-	fewOffers = 16
+	// Each hit excuses this much time spent on entries that were offered and did not match.
+	missAllowance = 300 * time.Microsecond
 	// The most that a shard is asked for at once.
 	maxOffers = 256
 	// Entries are read this many at a time.
-	readAtOnce = 32
+	readAtOnce = 24
 
 	looseCursor = "~"
 )
@@ -67,6 +67,10 @@ type search struct {
 	within string // the filter, as the end of an expression
 	text   folded
 	page   fleet.SearchPage
+
+	sparse              bool // the quick expression last had few offers
+	inFull              bool // the last offers were for the full expression
+	missed, askedInFull time.Duration
 }
 
 // narrow puts the filter in the index's terms, and reports whether anything can pass it.
@@ -109,8 +113,10 @@ func (s *search) run(ctx context.Context, q query, before int64) error {
 		}
 		for more := true; more; {
 			offers, limit, err := s.offers(in, quick, full, before)
-			if err == nil {
-				err = s.take(ctx, q, offers)
+			if began, had := time.Now(), len(s.page.Items); err == nil && len(offers) > 0 {
+				if err = s.take(ctx, q, offers); !s.inFull {
+					s.missed += time.Since(began) / time.Duration(len(offers)) * time.Duration(len(offers)-len(s.page.Items)+had)
+				}
 			}
 			if err = cmp.Or(err, ctx.Err()); err != nil || s.page.Next != "" {
 				return err
@@ -130,14 +136,22 @@ func (s *search) run(ctx context.Context, q query, before int64) error {
 }
 
 // offers returns a shard's newest positions, below one, that may match. It has no more if they are fewer than limit.
+//
+// Where a prefix is common, full is slow but most of what quick offers matches. Where it is rare, the reverse holds.
+// Which it is shows only in use, so quick is used for as long as its misses have cost less than full has.
 func (s *search) offers(in shard, quick, full string, before int64) (positions []int64, limit int, err error) {
-	if full != "" {
-		if positions, err = s.matches(in, quick+s.within, before, fewOffers+1); err != nil || len(positions) <= fewOffers {
-			return positions, fewOffers + 1, err
-		}
+	if s.inFull = full != "" && s.missed > s.askedInFull/4+time.Duration(1+len(s.page.Items))*missAllowance; s.inFull {
+		defer func(began time.Time) { s.askedInFull += time.Since(began) }(time.Now())
+		positions, err = s.matches(in, full+s.within, before, maxOffers, true)
+		return positions, maxOffers, err
 	}
-	positions, err = s.matches(in, cmp.Or(full, quick)+s.within, before, maxOffers)
-	return positions, maxOffers, err
+	limit = readAtOnce
+	if full == "" {
+		limit = maxOffers / 2
+	}
+	positions, err = s.matches(in, quick+s.within, before, limit, s.sparse)
+	s.sparse = len(positions) < limit/2
+	return positions, limit, err
 }
 
 // take adds the entries at some positions that do match. It sets the cursor on finding one more than the page holds.

@@ -30,12 +30,10 @@ import (
 const FileName = "search.db"
 
 // version rises with any change to the tables or to an entry's terms. An index of another version is made again.
-const version = 1
+const version = 2
 
 //go:embed 001_tables.sql
 var tables string
-
-var errUnfit = errors.New("it does not fit this Host's database")
 
 // Index is the search index of one Host. It is safe for concurrent use, and does one thing at a time.
 type Index struct {
@@ -47,7 +45,8 @@ type Index struct {
 	turn chan struct{} // holds a value while the rest is in use
 	db   *sql.DB       // nil while the file is closed
 	progress
-	shards []shard // oldest first
+	shards     []shard // oldest first
+	logEmptied bool    // since anything was last tidied
 }
 
 // progress is the row of the table of that name.
@@ -139,7 +138,7 @@ func (x *Index) open(ctx context.Context) (err error) {
 		return fts5.RegisterCustom(conn, func(api *fts5.API) error {
 			return api.CreateTokenizer("terms", func([]string) (fts5.Tokenizer, error) { return splitter{}, nil })
 		})
-	}, "locking_mode(exclusive)", "auto_vacuum(incremental)", "journal_mode(wal)", "synchronous(normal)", "secure_delete(on)")
+	}, "locking_mode(exclusive)", "synchronous(normal)", "secure_delete(on)")
 	if err != nil {
 		return err
 	}
@@ -148,11 +147,13 @@ func (x *Index) open(ctx context.Context) (err error) {
 		return blame(err)
 	}
 	if found == 0 {
-		if _, err := x.db.Exec(fmt.Sprintf("BEGIN; %s PRAGMA user_version = %d; COMMIT", tables, version)); err != nil {
+		// The file keeps these two. Setting them at each opening would be a write, which a full disk would refuse.
+		const create = "PRAGMA auto_vacuum = incremental; PRAGMA journal_mode = wal; BEGIN; %s PRAGMA user_version = %d; COMMIT"
+		if _, err := x.db.Exec(fmt.Sprintf(create, tables, version)); err != nil {
 			return blame(err)
 		}
 	} else if found != version {
-		return damage{errUnfit}
+		return damage{errors.New("another version of Fleet made it")}
 	}
 	err = x.db.QueryRow("SELECT opening, seen, indexed, swept FROM progress").Scan(&x.seen.Opening, &x.seen.Last, &x.indexed, &x.swept)
 	if err != nil {
@@ -162,7 +163,7 @@ func (x *Index) open(ctx context.Context) (err error) {
 		if passed, err := x.source.Passed(ctx, x.seen); err != nil {
 			return err
 		} else if !passed {
-			return damage{errUnfit}
+			return damage{errors.New("it was made from a later copy of the database, or from another")}
 		}
 	}
 	return x.loadShards()

@@ -166,7 +166,9 @@ func TestAnIndexThatIsNoUseIsMadeAgain(t *testing.T) {
 		"empty":          func([]byte) []byte { return nil },
 		"not a database": func(file []byte) []byte { return bytes.Repeat([]byte("x"), len(file)) },
 		"cut short":      func(file []byte) []byte { return file[:len(file)/2] },
-		"overwritten":    func(file []byte) []byte { return append(file[:len(file)/2], bytes.Repeat([]byte{0xA5}, len(file)/2)...) },
+		"overwritten": func(file []byte) []byte {
+			return append(file[:len(file)/2], bytes.Repeat([]byte{0xA5}, len(file)/2)...)
+		},
 		"another format": func(file []byte) []byte { file[63] = 99; return file }, // the low byte of user_version
 	} {
 		t.Run(name, func(t *testing.T) {

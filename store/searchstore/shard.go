@@ -3,6 +3,7 @@ package searchstore
 import (
 	"database/sql"
 	"fmt"
+	"slices"
 	"sort"
 )
 
@@ -55,6 +56,14 @@ func (x *Index) makeRoom(tx *sql.Tx) error {
 }
 
 // matches returns the newest positions in a shard, below one, that an expression matches.
-func (x *Index) matches(s shard, expression string, before int64, limit int) ([]int64, error) {
-	return x.numbers(s.sql("SELECT rowid FROM %[1]s WHERE %[1]s MATCH ? AND rowid < ? ORDER BY rowid DESC LIMIT ?"), expression, before, limit)
+// If few are expected it first tries for all of them, since FTS5 reads forwards about a third faster.
+func (x *Index) matches(s shard, expression string, before int64, limit int, few bool) ([]int64, error) {
+	const query = "SELECT rowid FROM %[1]s WHERE %[1]s MATCH ? AND rowid < ? ORDER BY rowid "
+	if few {
+		if all, err := x.numbers(s.sql(query+"LIMIT ?"), expression, before, limit); len(all) < limit {
+			slices.Reverse(all)
+			return all, err
+		}
+	}
+	return x.numbers(s.sql(query+"DESC LIMIT ?"), expression, before, limit)
 }

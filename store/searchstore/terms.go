@@ -6,10 +6,10 @@ import (
 	"github.com/ncruces/go-sqlite3/ext/fts5"
 )
 
-// The index holds an entry's words in order, so that it can find a phrase. It also holds, once each,
-// terms that only narrow a search. Those start with a control character, which no word can.
+// The index holds an entry's words in order, so that it can find a phrase, and terms of these sorts,
+// which narrow a search. They start with a control character, which no word can.
 const (
-	signTerm      = "\x01" // a sign: alone, or joined to the sign or the two letters beside it
+	signTerm      = "\x01" // a sign: alone, or joined to the sign or the letters beside it
 	startTerm     = "\x02" // the first letter or two of a word, since FTS5 would merge every word that has them
 	sessionTerm   = "\x03"
 	placementTerm = "\x04"
@@ -20,6 +20,7 @@ const (
 	maxTermBytes = 64 // a longer word is indexed by its start
 	maxRunParts  = 4  // parts of an identifier that are found when typed as one word, short of the whole
 	startLetters = 2
+	jointLetters = 4
 
 	// What comes before each term in the text that FTS5 is given.
 	nextPlace = ' '
@@ -75,12 +76,12 @@ func (d *document) terms(text string, given ...string) string {
 	return string(append(d.narrowing, d.words...))
 }
 
-// addWord adds a word, and in the same place each short run of its parts.
+// addWord adds a word, and in the same place the start of each of its parts and each short run of them.
 func (d *document) addWord(start, end int) {
 	d.add(nextPlace, d.text[start:end])
 	for from := start; from < end; from = d.next(from, edge) {
 		for letters := range startLetters {
-			d.narrow(startTerm, firstLetters(d.text[from:end], letters+1))
+			d.words = append(append(append(d.words, samePlace), startTerm...), firstLetters(d.text[from:end], letters+1)...)
 		}
 		for to, parts := from, 0; to < end && parts < maxRunParts; parts++ {
 			if to = d.next(to, edge); to-from < end-start {
@@ -104,27 +105,21 @@ func (d *document) narrow(sort string, text []byte) {
 	}
 }
 
-// joints gives the sign between start and end together with each neighbour that touches it: the next sign,
-// two letters of a word, or one letter that is a part by itself. short says that it is one letter.
+// joints gives the sign between start and end together with each neighbour that touches it: the next sign, the
+// nearest jointLetters of a word, and any fewer that are whole parts of it. short says that they are fewer.
 func (f *folded) joints(start, end int, use func(from, to int, short bool)) {
-	if start > 0 && f.marks[start-1]&inWord != 0 {
-		_, size := utf8.DecodeLastRune(f.text[:start])
-		one := start - size
-		if f.marks[one]&edge != 0 {
-			use(one, end, true)
-		}
-		if f.marks[one]&opens == 0 {
-			_, size = utf8.DecodeLastRune(f.text[:one])
-			use(one-size, end, false)
+	for from, letters := start, 1; letters <= jointLetters && from > 0 && f.marks[from-1]&inWord != 0; letters++ {
+		_, size := utf8.DecodeLastRune(f.text[:from])
+		if from -= size; letters == jointLetters || f.marks[from]&edge != 0 {
+			use(from, end, letters < jointLetters)
 		}
 	}
-	if f.marks[end]&(inWord|inSign) != 0 {
-		one := end + len(firstLetters(f.text[end:], 1))
-		if f.marks[one]&edge != 0 {
-			use(start, one, f.marks[end]&inWord != 0)
-		}
-		if f.marks[one]&opens == 0 {
-			use(start, one+len(firstLetters(f.text[one:], 1)), false)
+	if f.marks[end]&inSign != 0 {
+		use(start, f.next(end, opens), false)
+	}
+	for to, letters := end, 1; letters <= jointLetters && f.marks[to]&inWord != 0; letters++ {
+		if to += len(firstLetters(f.text[to:], 1)); letters == jointLetters || f.marks[to]&edge != 0 {
+			use(start, to, letters < jointLetters)
 		}
 	}
 }

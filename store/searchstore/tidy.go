@@ -26,12 +26,17 @@ func (x *Index) Tidy(ctx context.Context) (done bool, err error) {
 		}
 		for _, step := range []func() (worked bool, err error){x.purge, x.merge, x.shrink} {
 			if worked, err := step(); worked || err != nil {
+				x.logEmptied = false
 				return err
 			}
 		}
-		_, err := x.db.Exec("PRAGMA wal_checkpoint(truncate)") // the log has old pages too
-		done = err == nil
-		return blame(err)
+		if !x.logEmptied { // it has the old pages too
+			if _, err := x.db.Exec("PRAGMA wal_checkpoint(truncate)"); err != nil {
+				return blame(err)
+			}
+		}
+		x.logEmptied, done = true, true
+		return nil
 	})
 	return done, err
 }
@@ -77,7 +82,7 @@ func (x *Index) purge() (worked bool, err error) {
 		terms = append(terms, quote(ofSession(number)))
 	}
 	for _, s := range x.shards {
-		positions, err := x.matches(s, strings.Join(terms, " OR "), math.MaxInt64, purgeEntries)
+		positions, err := x.matches(s, strings.Join(terms, " OR "), math.MaxInt64, purgeEntries, false)
 		if err != nil {
 			return false, err
 		}

@@ -92,7 +92,13 @@ test("the keyboard, the palette and a session's menu reach it, and a match far i
   await page.getByRole("button", { name: "Show older results" }).click();
   await expect(results(page)).toHaveCount(36);
 
-  await page.goto("/search?q=1.10?");
+  await page.goto("/search?q=1.10");
+  await expect(results(page)).toHaveCount(30);
+  await field(page).blur();
+  await page.keyboard.type("/");
+  await page.keyboard.press("End");
+  await page.keyboard.type("?");
+  await expect(field(page)).toHaveValue("1.10?");
   await expect(page.getByText("Nothing has that punctuation")).toBeVisible();
   await fleet.api(`POST /api/sessions/${many.id}/stop`);
   await fleet.api(`DELETE /api/sessions/${many.id}`);

@@ -5,6 +5,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import { hasOlderSessions, loadOlderSessions, sessions } from "@/api/resources";
 import { SessionBadges, SessionStatus } from "@/features/sessions/SessionStatus";
 import { groupBy } from "@/lib/group";
+import { composes } from "@/lib/keys";
 import { useStore } from "@/lib/store";
 import { IconButton } from "@/ui/Button";
 import { Problem } from "@/ui/Notice";
@@ -70,7 +71,15 @@ export function Palette({ ahead, onClose }: { ahead: TypeAhead; onClose: () => v
       }}
       className="mx-auto mt-3 w-[calc(100%-1.5rem)] max-w-2xl overflow-hidden rounded-xl border bg-surface text-ink shadow-float backdrop:bg-scrim md:mt-[14dvh]"
     >
-      <Command label="Search sessions and commands" shouldFilter={false} vimBindings={false} loop>
+      <Command
+        label="Search sessions and commands"
+        shouldFilter={false}
+        vimBindings={false}
+        loop
+        onKeyDown={(event) => {
+          if (event.key === "Enter" && !composes(event) && !dialog.current?.querySelector("[aria-selected=true]")) setEntered(true);
+        }}
+      >
         <div className="flex items-center gap-2.5 border-b pr-2 pl-4">
           <Search className="text-ink-faint" />
           <Command.Input

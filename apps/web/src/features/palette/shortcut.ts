@@ -25,6 +25,11 @@ export function usePaletteShortcut() {
   useEffect(() => {
     if (!reads) return;
     let goUntil = 0;
+    function search() {
+      const field = document.querySelector<HTMLElement>("search input");
+      if (field) field.focus();
+      else navigate({ to: "/search" });
+    }
     function onKey(event: KeyboardEvent) {
       // A browser's autofill sends a keydown that has no key.
       if (!event.key || event.key === "Shift" || event.defaultPrevented || event.repeat || event.isComposing) return;
@@ -38,7 +43,7 @@ export function usePaletteShortcut() {
       else if (going && (key === "i" || key === "s" || key === ",")) navigate({ to: places[key], params: { section: undefined } });
       else if (key === "g") goUntil = event.timeStamp + 1500;
       else if (key === "c" && runs) openNewSession();
-      else if (key === "/") navigate({ to: "/search" });
+      else if (key === "/") search();
       else if (key === "?") openShortcuts();
       else return;
       event.preventDefault();

@@ -63,7 +63,7 @@ function Outcome({ search, results, change }: { search: TranscriptSearch; result
     return (
       <Empty
         icon={Search}
-        title="Search every transcript"
+        title={search.session ? "Search this session" : "Search every transcript"}
         text='Find words, code or paths in prompts, replies and tool output. Put "double quotes" around a phrase.'
       />
     );
