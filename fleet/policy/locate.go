@@ -62,12 +62,12 @@ type locator struct {
 
 // command takes each word from every folder that the shell could be in, since any cd may fail or be in a subshell.
 func (l *locator) command(s *script, dirs []string) {
-	for _, words := range s.sighted {
-		if !changesFolder(programOf(words[0], l.windows)) || len(words) < 2 {
-			continue
+	for _, folder := range s.folders {
+		if l.full() {
+			break
 		}
-		for _, dir := range l.spellings(dirs, words[len(words)-1]) {
-			if len(dirs) >= maxDirs {
+		for _, dir := range l.spellings(dirs, folder) {
+			if len(dirs) >= maxDirs || len(dir) > fleet.MaxPathBytes {
 				l.Doubt = tooManyPaths
 			} else if !slices.Contains(dirs, dir) {
 				dirs = append(dirs, dir)

@@ -51,9 +51,9 @@ func (s *script) readPowerShell(text string) {
 	}
 	if s.depth == 0 && strings.Contains(text, `\`) {
 		// Some agents run Git's bash there, to which g\it is git.
-		obstacle := s.obstacle
-		s.skim(text, '\\')
-		s.obstacle = obstacle
+		bash := script{windows: true, budget: s.budget}
+		bash.skim(text, '\\')
+		s.sighted = append(s.sighted, bash.sighted...)
 	}
 }
 

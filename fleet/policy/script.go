@@ -31,6 +31,7 @@ type script struct {
 	compared  [][]string
 	words     []string // all that might be a path
 	files     []string // what it redirects to or from
+	folders   []string // where it may change to
 	fed       []string // what it may feed to a program
 	hungry    bool     // it runs a shell that reads its input
 

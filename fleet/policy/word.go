@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -96,19 +97,19 @@ func expansionIn(pieces []piece) string {
 		}
 		for at := range len(p.text) {
 			before, after := p.text[:at], p.text[at+1:]
-			first := i == 0 && at == 0
+			goesOn := after == "" && i < len(pieces)-1
 			var active bool
 			switch p.text[at] {
 			case '$': // zsh has $=x and $~x, which the parser takes for text
-				active = p.how == bare || after != ""
+				active = p.how == bare || after != "" || goesOn
 			case '!': // history, in a shell that is interactive
-				active = after != "" && after[0] != ' ' && after[0] != '=' || after == "" && p.how == bare && i < len(pieces)-1
+				active = after != "" && after[0] != ' ' && after[0] != '=' || goesOn
 			case '*', '?', '[':
 				active = p.how == bare
 			case '~':
 				active = p.how == bare && (at == 0 || strings.HasSuffix(before, "=") || strings.HasSuffix(before, ":"))
 			case '=', '^': // zsh's =program and ^glob
-				active = p.how == bare && (first || before == "" && join(pieces[:i]) == "")
+				active = p.how == bare && before == "" && !slices.ContainsFunc(pieces[:i], func(p piece) bool { return p.text != "" })
 			case '{': // all but find's {} and git's HEAD@{1}
 				inside, _, closed := strings.Cut(after, "}")
 				active = p.how == bare && (!closed || p.text != "{}" && (!strings.HasSuffix(before, "@") || !madeOf(inside, "-")))

@@ -61,6 +61,9 @@ func (s *script) sight(words []string) {
 	if why := unallowable(program, args); why != "" {
 		s.block(why)
 	}
+	if changesFolder(program) && len(args) > 0 {
+		s.folders = append(s.folders, args[len(args)-1])
+	}
 	switch program {
 	case "sudo", "doas", "pkexec", "run0", "env", "xargs", "nohup", "nice", "ionice", "setsid", "stdbuf", "time", "command", "builtin", "exec",
 		"noglob", "nocorrect", "-", "busybox", "caffeinate", "strace", "unbuffer", "unshare", "arch", "npx", "bunx", "uvx", "wsl", "start-process":
