@@ -96,7 +96,8 @@ func (l *locator) command(s *script, dirs []string) {
 
 // word takes a word that looks like a path, or else one that names something on the disk.
 func (l *locator) word(dirs []string, word string, likely bool) {
-	if word == "" || strings.ContainsAny(word, `/\.~`) != likely || strings.Contains(word, "\n") || strings.Contains(word, "://") {
+	looksLikePath := strings.ContainsAny(word, `/\.~`) && !strings.Contains(word, " ") // and not like a sentence that ends in one
+	if word == "" || looksLikePath != likely || strings.Contains(word, "\n") || strings.Contains(word, "://") {
 		return
 	}
 	for step := range strings.SplitSeq(l.slashed(word), "/") {

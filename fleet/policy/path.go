@@ -160,10 +160,15 @@ func newGlob(text string) glob {
 	return g
 }
 
+// reaches keeps * and .* from matching the folder that they are in, whose name here is ".".
+func (g glob) reaches(n name) bool {
+	return g.anchor == n.anchor && (n.path != "." || g.text == "." || g.text == "**")
+}
+
 // allows ignores case only on Windows. A Mac's disk may not, and to ask is safe.
 func (g glob) allows(n name, windows bool) bool {
 	switch {
-	case g.anchor != n.anchor:
+	case !g.reaches(n):
 		return false
 	case windows:
 		return doublestar.MatchUnvalidated(strings.ToLower(g.text), strings.ToLower(n.path))
@@ -177,7 +182,7 @@ func (g glob) catches(n name) bool {
 	if n.folded {
 		text = g.folded
 	}
-	if g.anchor != n.anchor {
+	if !g.reaches(n) {
 		return false
 	}
 	p := n.path

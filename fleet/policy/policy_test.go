@@ -136,7 +136,7 @@ func TestOnWindowsOnlyAPlainListOfWordsIsAllowed(t *testing.T) {
 	expectAll(t, s, windows, ask,
 		"go test; go test", "go test | go test", "go test && go test", "go test\ngo test", "go test 2>&1", "go test (calc)", "go test $x", "go test @a", "go test a,b",
 		"go test `a", "go test 'a&calc'", "go test '%PATH%'", `go test "$(calc)"`, `go test 'a"b'`, "go test ‘a’", "go test --%", "go test {a}", "go test *", "go test ''",
-		"'go' test", "& go test", "go test a'b'", `.\go test`, `Get-Content src\..\..\x`, `cd D:\`, `cd ..`, "go test #a", "go test\u00a0a", "go test env:PATH")
+		"'go' test", "& go test", "go test a'b'", `.\go test`, `Get-Content src\..\..\x`, `cd D:\`, `cd ..`, "go test #a", "go test\u00a0a", "go test env:PATH", "go test -a.b")
 	expectAll(t, s, windows, deny,
 		"Remove-Item x", "DEL x", `C:\Git\bin\git.exe push`, `& "git" push`, "ls; git push", "go test $(git push)", "g`it push", `g\it push`,
 		"cmd /c git push", `powershell -NoProfile -Command "git push"`, "ls | % { rm $_ }", "$a = git push")
@@ -179,7 +179,9 @@ func TestPaths(t *testing.T) {
 	expect(t, s, on(m, fleet.Approval{Kind: "execute", Command: "rm src/a", Paths: []string{"src/a"}}), ask, "No rule allows “rm src/a”")
 	expect(t, s, on(m, run("cat ../.fleet/key")), ask, "Fleet's own data")
 	expectAll(t, s, m, deny, "cat .env", "cat src/key", "ls secrets", "a < .env", "a --file=.env", "cat $HOME/.ssh/id", "cd ~ && cat .ssh/id", "sh -c 'cat ~/.ssh/id'", "a -d @.env")
-	expectAll(t, s, m, allow, "cat env", "cat .env.example")
+	expectAll(t, s, m, allow, "cat env", "cat .env.example", "cat 'the docs/.env'")
+	expect(t, setOf(t, says{Effect: deny, Path: ".*"}), on(m, run("git add .")), ask, "")
+	expect(t, setOf(t, says{Effect: allow, Path: "*"}), on(m, edit(".")), ask, "")
 
 	viaLink := linked(Machine{OS: "linux", Folder: "/home/u/shop", Home: "/home/u"}, "/home/u/shop", "/disk/shop")
 	for _, path := range []string{"/home/u/shop/src/a", "/disk/shop/src/a", "src/a"} {

@@ -77,7 +77,9 @@ func plainInPowerShell(words []piece) bool {
 			}
 		}
 		if w.how == bare {
-			return !madeOf(w.text, bareInPowerShell) || w.text[0] == '~'
+			// It splits -a.b in two, and joins -a: to the next word.
+			parameter := w.text[0] == '-' && !strings.HasPrefix(w.text, "--") && strings.ContainsAny(w.text, ".:")
+			return !madeOf(w.text, bareInPowerShell) || w.text[0] == '~' || parameter
 		}
 		// Windows PowerShell drops an empty argument, and lets a last backslash escape the quote that it adds.
 		return !madeOf(w.text, quotedInPowerShell) || w.text == "" || w.text[0] == '~' || strings.HasSuffix(w.text, `\`)

@@ -47,7 +47,9 @@ func stubs(t *testing.T, shell ...string) (run func(script string) (ran [][]stri
 	return func(script string) (ran [][]string) {
 		cmd := exec.CommandContext(t.Context(), program, append(shell[1:], script)...)
 		cmd.Dir, cmd.Env = work, []string{"PATH=" + bin, "HOME=" + t.TempDir(), "LOG=" + log, "X=evil", "POWERSHELL_TELEMETRY_OPTOUT=1", "POWERSHELL_UPDATECHECK=Off", "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1"}
-		_, _ = cmd.CombinedOutput() // this also waits for what runs in the background. To fail is harmless.
+		if out, err := cmd.CombinedOutput(); err != nil { // this also waits for what runs in the background
+			t.Logf("%.200q: %v: %.500s", script, err, out)
+		}
 		records, _ := filepath.Glob(log + "/*")
 		for _, record := range records {
 			text, _ := os.ReadFile(record)

@@ -28,17 +28,37 @@ type approval struct {
 
 // onPermission resolves a request's paths, which may take the disk a while, and only then takes the lock.
 func (k *keeper) onPermission(request *acpclient.Permission) {
+	k.change(func() {
+		if known := k.announced(request); known != nil {
+			earlier := acpclient.Tool{Kind: known.Kind, Input: known.Input, Paths: known.Paths}
+			for _, d := range known.Diffs {
+				earlier.Diffs = append(earlier.Diffs, acpclient.Diff(d))
+			}
+			request.Recall(earlier)
+		}
+	})
 	a := &approval{request: request, call: callOf(request)}
 	var resolved *fleet.Resolution
 	if !k.cfg.Command.Start.YOLO {
 		resolved = k.resolve(a.call)
-		if !request.CanAllow() {
+		switch {
+		case !request.CanAllow():
 			resolved.Doubt = noAllowOnce
-		} else if request.Escalates {
+		case slices.ContainsFunc(a.call.Paths, func(path string) bool { return len(path) > maxTitle }):
+			resolved.Doubt = "One of its paths is too long to show whole."
+		case request.Escalates:
 			resolved.Doubt = "It asks for more than to run the command, such as to set variables or to leave the agent's sandbox."
 		}
 	}
 	k.change(func() { k.ask(a, resolved) })
+}
+
+// announced returns the call that a request is for, if this turn has it.
+func (k *keeper) announced(request *acpclient.Permission) *fleet.Tool {
+	if known := k.tools[request.Tool.ID]; known != nil && known.entry.TurnID == k.turnID {
+		return known.entry.Tool
+	}
+	return nil
 }
 
 // callOf returns what rules see of a request. Where the agent's input is not understood, a deny can still match its locations.
@@ -54,8 +74,8 @@ func (k *keeper) ask(a *approval, resolved *fleet.Resolution) {
 	k.active()
 	request := a.request
 	var call fleet.Tool
-	if known := k.tools[request.Tool.ID]; known != nil && known.entry.TurnID == k.turnID {
-		call = *known.entry.Tool
+	if known := k.announced(request); known != nil {
+		call = *known
 	}
 	asked := request.Tool
 	asked.Paths = a.call.Paths // a person is shown all that a rule is

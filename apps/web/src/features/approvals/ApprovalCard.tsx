@@ -93,7 +93,7 @@ function OpenApproval({ approval, compact }: { approval: Approval; compact: bool
             <Why ruling={judged.ruling} />
           </p>
           {may && judged.always && shown && !cut && (
-            <Button tone="quiet" className="-my-1 underline underline-offset-2" onClick={always}>
+            <Button tone="quiet" className="-my-1 -mr-2 px-2! underline underline-offset-2" onClick={always}>
               Always allow…
             </Button>
           )}

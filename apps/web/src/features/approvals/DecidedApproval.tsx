@@ -38,7 +38,7 @@ export function DecidedApproval({ approval }: { approval: Approval }) {
         {approval.truncated && <Truncated />}
         <p className="text-ink-faint text-xs">
           Asked {formatDateTime(approval.createdAt)}. {approval.decidedAt && `Settled ${formatDateTime(approval.decidedAt)}.`}{" "}
-          {approval.reason}
+          {approval.reason} {ruled && ruling.rules?.map(({ id }) => `Rule ${id}.`).join(" ")}
         </p>
       </Fold>
       {ruled && (

@@ -34,7 +34,7 @@ export function Check({ draft, replaces }: { draft?: Draft; replaces?: string })
           onKeyDown={(event) => event.key === "Enter" && event.preventDefault()}
         />
       </Field>
-      {!draft && text && <ScopeFields value={scope} onChange={setScope} any="Not a particular one" />}
+      {!draft && text && <ScopeFields value={scope} onChange={setScope} any="None" />}
       <div role="status" aria-label="What the rules would do" className="empty:hidden">
         {typed && ruling && !error && (
           <div className="flex gap-2">

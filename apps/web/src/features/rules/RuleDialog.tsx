@@ -79,7 +79,7 @@ export function RuleDialog({ rule, onClose }: { rule?: Rule; onClose: () => void
       {(tried.command || tried.path || tried.kind !== "execute" || rule) && (
         <section aria-label="What it would do" className="space-y-3 border-t pt-4">
           {(hasCommand || path) && <Check draft={tried} replaces={rule?.id} />}
-          <h3 className="font-medium">With this rule, past approvals would have gone so</h3>
+          <h3 className="pt-1 font-medium">Past approvals, as this rule would have them</h3>
           <Trials draft={tried} replaces={rule?.id} />
         </section>
       )}
