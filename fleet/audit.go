@@ -22,7 +22,7 @@ type AuditRecord struct {
 	Action   string        `json:"action" doc:"Such as session.stopped. More may be added."`
 	ActorID  string        `json:"actorId,omitempty" doc:"That of a person, a token or a Node."`
 	Actor    string        `json:"actor" doc:"Its name at the time."`
-	Via      Via           `json:"via,omitempty" doc:"password, passkey, provider, device, qr, token, console or node."`
+	Via      Via           `json:"via,omitempty" doc:"password, passkey, provider, device, qr, token, console, node or rule."`
 	TargetID string        `json:"targetId,omitempty" doc:"What was changed. For a turn or an approval, its session."`
 	Detail   string        `json:"detail" doc:"What happened, for a person."`
 }

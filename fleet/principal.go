@@ -12,7 +12,7 @@ type Scope string
 const (
 	ScopeRead    Scope = "read"    // see Nodes, workspaces, sessions and the stream
 	ScopeRun     Scope = "run"     // start, prompt, cancel, stop and dismiss sessions, and answer their questions
-	ScopeApprove Scope = "approve" // answer approvals, and start YOLO sessions
+	ScopeApprove Scope = "approve" // answer approvals, change rules, and start YOLO sessions
 	ScopePlace   Scope = "place"   // change workspaces and placements
 	ScopeTasks   Scope = "tasks"   // add backlog tasks, and see one's own
 	ScopeAccount Scope = "account" // see and revoke one's own sign-ins, passkeys and tokens

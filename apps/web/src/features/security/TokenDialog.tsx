@@ -12,7 +12,7 @@ import { formatDate } from "./words";
 export const allows: Record<Scope, string> = {
   read: "See Nodes, workspaces, sessions and transcripts.",
   run: "Start, prompt, stop and delete sessions.",
-  approve: "Answer approvals, and start YOLO sessions.",
+  approve: "Answer approvals, change rules, and start YOLO sessions.",
   place: "Change workspaces and placements, and list folders.",
   tasks: "Add backlog tasks. There is no backlog yet.",
   account: "List and revoke your own devices and tokens.",
