@@ -1890,7 +1890,7 @@ export interface components {
             id: number;
             /** @description What was changed. For a turn or an approval, its session. */
             targetId?: string;
-            /** @description password, passkey, provider, device, qr, token, console or node. */
+            /** @description password, passkey, provider, device, qr, token, console, node or rule. */
             via?: string;
         };
         AuditRecordPage: {
