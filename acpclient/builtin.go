@@ -139,7 +139,7 @@ func Codex(program string, extraArgs ...string) Profile {
 }
 
 // An administrator's policy outranks all of Gemini's settings, and its plan mode, whose ban on commands is therefore repeated.
-// What a subagent asks never reaches the client, and its turn hangs, so only those that read may run.
+// What a subagent asks never reaches the client, and its turn hangs, so settings cannot turn on the one that writes.
 const geminiPolicy = `[[rule]]
 toolName = ["run_shell_command", "write_file", "replace", "web_fetch"]
 decision = "ask_user"
@@ -159,15 +159,9 @@ priority = 200
 denyMessage = "Commands do not run in plan mode."
 
 [[rule]]
-toolName = "invoke_agent"
+toolName = "generalist"
 decision = "deny"
 priority = 100
-
-[[rule]]
-toolName = "invoke_agent"
-argsPattern = '"agent_name":"(codebase_investigator|cli_help)"'
-decision = "allow"
-priority = 200
 `
 
 // Gemini is the profile of Gemini CLI. An empty program means "gemini".
