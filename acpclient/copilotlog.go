@@ -83,7 +83,7 @@ func (l *copilotLog) note(event gjson.Result) {
 	if slices.Contains([]string{"assistant.turn_end", "abort", "session.error", "session.shutdown", "session.resume"}, kind) {
 		l.halt()
 	}
-	if at := event.Get("timestamp").Time(); at.Year() >= 2000 && at.Year() < 2200 {
+	if at := decodeTime(event.Get("timestamp")); !at.IsZero() {
 		l.at, l.place = at, max(l.place, at.Unix()<<placeBits)
 	}
 	switch kind {

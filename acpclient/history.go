@@ -42,7 +42,7 @@ type Past struct {
 	// Place rises through a session's history, and is the same each time that is read in the same way.
 	Place int64
 	Kind  PastKind
-	At    time.Time // zero if the agent does not say
+	At    time.Time // in a replay, the session's last activity; zero if the agent does not say
 	Text  string
 	Tool  Tool // its status is completed, failed or cancelled
 	Plan  Plan
@@ -128,6 +128,7 @@ func (t *Tool) merge(u Tool) {
 type recollection struct {
 	window
 	place int64
+	at    time.Time
 
 	// The text that further chunks may continue.
 	kind      PastKind
@@ -141,7 +142,7 @@ const callReach = 512
 
 func (r *recollection) next(p Past) {
 	r.place++
-	p.Place = r.place
+	p.Place, p.At = r.place, r.at
 	r.add(&p)
 }
 

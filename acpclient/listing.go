@@ -89,7 +89,15 @@ func (c *Connection) eachListed(ctx context.Context, dirs []string, next func(Li
 }
 
 func decodeListed(info gjson.Result) Listed {
-	return Listed{field(info, "sessionId"), shorten(info.Get("title").Str, 1<<10), field(info, "cwd"), info.Get("updatedAt").Time()}
+	return Listed{field(info, "sessionId"), shorten(info.Get("title").Str, 1<<10), field(info, "cwd"), decodeTime(info.Get("updatedAt"))}
+}
+
+// decodeTime returns zero for what cannot be the time of a session.
+func decodeTime(value gjson.Result) time.Time {
+	if at := value.Time().UTC(); at.Year() >= 2000 && at.Year() < 2200 {
+		return at
+	}
+	return time.Time{}
 }
 
 // CanDelete reports whether [Connection.Delete] is offered.
@@ -140,11 +148,14 @@ func sameFolder(a, b string) bool {
 
 var errOtherFolder = errors.New("that session was begun in another folder: continue it there")
 
-// checkFolder keeps the history of one folder from being read through another.
+// checkFolder keeps the history of one folder from being read through another, and dates it.
 func (c *Connection) checkFolder(ctx context.Context) error {
 	found, err := c.Find(ctx, c.cfg.SessionID)
 	if err == nil && !found.In(c.cfg.Dir) {
 		return errOtherFolder
 	}
+	c.s.replay.mu.Lock()
+	defer c.s.replay.mu.Unlock()
+	c.s.replay.kept.at = found.UpdatedAt
 	return err
 }

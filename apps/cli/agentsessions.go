@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -152,13 +153,39 @@ func (e *elsewhere) takeOver(ctx context.Context, a *app, ref string, request fl
 	return session, err
 }
 
+// start is takeOver that waits until the history is in the transcript, so that the next command finds it there.
+func (e *elsewhere) start(ctx context.Context, a *app, ref string, request fleet.SessionRequest) (fleet.Session, error) {
+	session, err := e.takeOver(ctx, a, ref, request)
+	if err != nil {
+		return session, err
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	f := feed{app: a, status: a.status}
+	err = f.start(ctx, session, 0)
+	for err == nil && slices.Contains([]fleet.State{fleet.StateQueued, fleet.StateStarting, fleet.StateOffline}, f.session.State) {
+		select {
+		case frame := <-f.frames:
+			if _, err = f.take(ctx, frame); err == nil && frame.Type == fleet.FrameSubscribed {
+				err = f.refresh(ctx)
+			}
+		case <-ctx.Done():
+			err = ctx.Err()
+		}
+	}
+	if err == nil && f.session.State == fleet.StateFailed {
+		err = fleet.Errorf(fleet.ErrSessionEnded, "the session %s failed: %s", label(f.session), f.session.Error)
+	}
+	return f.session, err
+}
+
 func (a *app) adoptCommand() *cobra.Command {
 	var e elsewhere
 	var request fleet.SessionRequest
 	cmd := a.command("adopt ID", "Continue an agent session in Fleet, with its history", func(ctx context.Context, args []string) error {
-		s, err := e.takeOver(ctx, a, args[0], request)
+		s, err := e.start(ctx, a, args[0], request)
 		if err == nil {
-			a.done(s, "Adopting it as %s. Read it with `%s`, and go on with `%s`.", label(s), a.hint("logs", short(s.ID)), a.hint("send", short(s.ID), "PROMPT"))
+			a.done(s, "Adopted it as %s. Read it with `%s`, and go on with `%s`.", label(s), a.hint("logs", short(s.ID)), a.hint("send", short(s.ID), "PROMPT"))
 		}
 		return err
 	})
@@ -175,7 +202,7 @@ func (a *app) followCommand() *cobra.Command {
 	var e elsewhere
 	request := fleet.SessionRequest{Follow: true}
 	cmd := a.command("follow ID", "Show in Fleet, read-only, a Copilot session that runs in a terminal", func(ctx context.Context, args []string) error {
-		s, err := e.takeOver(ctx, a, args[0], request)
+		s, err := e.start(ctx, a, args[0], request)
 		if err == nil {
 			a.done(s, "Following it as %s. Watch it with `%s`.", label(s), a.hint("logs", "-f", short(s.ID)))
 		}

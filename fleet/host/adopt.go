@@ -87,7 +87,7 @@ func (h *Host) takeOverAgain(ctx context.Context, id string, follow bool) (fleet
 	defer s.close()
 	switch {
 	case !follow || !s.Following:
-		return fleet.Session{}, fleet.Errorf(fleet.ErrConflict, "the session %s has that agent session already; open or resume that one", id)
+		return fleet.Session{}, fleet.Errorf(fleet.ErrConflict, "the session %s has that agent session already; resume that one, or dismiss it first", id)
 	case s.State.Ended():
 		err = s.relaunch(ctx, true, func() { s.Alert = nil })
 	}

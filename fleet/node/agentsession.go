@@ -101,10 +101,7 @@ func (n *Node) listAgentSessions(ctx context.Context, req wire.AgentSessions) (*
 }
 
 func describeListed(agent acpclient.Profile, l acpclient.Listed, inTerminal func(string) bool) fleet.AgentSession {
-	item := fleet.AgentSession{ID: l.ID, Agent: agent.Name, Title: l.Title, LocalPath: l.Dir}
-	if year := l.UpdatedAt.UTC().Year(); year >= 1970 && year < 2200 {
-		item.ActiveAt = l.UpdatedAt.UTC()
-	}
+	item := fleet.AgentSession{ID: l.ID, Agent: agent.Name, Title: l.Title, LocalPath: l.Dir, ActiveAt: l.UpdatedAt}
 	if inTerminal != nil {
 		item.InTerminal = new(inTerminal(l.ID))
 		item.CanFollow = *item.InTerminal && agent.CanFollow()

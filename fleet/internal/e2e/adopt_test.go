@@ -1,0 +1,65 @@
+//go:build linux
+
+package e2e
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/agentfleet/agentfleet/acpclient"
+	"github.com/agentfleet/agentfleet/acpclient/mockagent"
+	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/internal/rig"
+)
+
+func TestAPowerCutHalfwayThroughAnAdoptionLosesAndDoublesNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.check(w.StartHost("--no-local-node"))
+	link := must(w.NewRelay())
+	link.Aim(w.URL)
+	n := w.enroll("node", link.URL, "--mock-agent")
+
+	mock := acpclient.MockInMemory(mockagent.Options{StateDir: filepath.Join(n.DataDir, "mock")})
+	outside := must(acpclient.Start(w.ctx, acpclient.Config{Profile: mock, Dir: n.Dir}))
+	var want strings.Builder
+	for i := range 10 {
+		text := strings.Repeat(fmt.Sprint(i), 3*fleet.MaxEntryText) // so that the cut falls inside a message
+		must(outside.Prompt(w.ctx, "mock: say "+text))
+		want.WriteString(text)
+	}
+	w.check(outside.Close())
+
+	link.Choke(want.Len() + want.Len()/6)
+	s := must(w.Client.CreateSession(w.ctx, fleet.SessionRequest{PlacementID: n.PlacementID, AgentSessionID: outside.ID()}))
+	w.awaitText(s.ID, "5")
+	n.End(syscall.SIGKILL)
+	keeper, _ := n.Tree(s.ID)
+	w.check(syscall.Kill(keeper, syscall.SIGKILL))
+	w.until("the keeper to die", func() bool { return exited(keeper) })
+	for _, segment := range must(filepath.Glob(filepath.Join(n.DataDir, "sessions", s.ID, "journal", "*"))) {
+		w.check(os.Truncate(segment, 0))
+	}
+	equal(t, "the Host had only a part", strings.Contains(w.text(s.ID), "9"), false)
+	w.Host.End(syscall.SIGTERM)
+	w.check(w.StartHost("--no-local-node"))
+	link.Aim(w.URL)
+	w.check(n.Start())
+
+	equal(t, "the outcome", w.state(s.ID, fleet.StateIdle).LastOutcome, "")
+	entries := must(w.Entries(w.ctx, s.ID))
+	equal(t, "the messages are whole", rig.Messages(entries) == want.String(), true)
+	prompts, takeOvers := 0, 0
+	for _, e := range entries {
+		if e.Kind == fleet.KindPrompt && !e.Continues {
+			prompts++
+		}
+		takeOvers += strings.Count(e.Text, "Fleet took over")
+	}
+	equal(t, "prompts and notices of the take-over", [2]int{prompts, takeOvers}, [2]int{10, 1})
+	equal(t, "the last entry", entries[len(entries)-1].Kind, fleet.KindNotice)
+}
