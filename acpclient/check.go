@@ -64,7 +64,7 @@ type checker struct {
 // Check finds out whether an agent could work, and what would fix it if not. It starts the agent as [Start]
 // would, opens a session and ends both. It sends no prompt, so it calls no model. Give it a scratch folder.
 //
-// StartTimeout bounds all but the clearing up. AllowAll, SessionID and OnUpdate are ignored.
+// StartTimeout bounds that, and again the clearing up. AllowAll, SessionID and OnUpdate are ignored.
 // The error is that of a ctx that ended first. No process is left either way.
 func Check(ctx context.Context, cfg Config) (fleet.AgentCheck, error) {
 	p := &cfg.Profile
@@ -134,7 +134,7 @@ func (c *checker) try(ctx context.Context) {
 		c.settleSignIn(ctx, s.Options())
 	}
 	if len(p.Checking.DiscardCommand) > 0 {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*probeTimeout)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cfg.StartTimeout)
 		defer cancel()
 		if _, err := c.subcommand(ctx, append(slices.Clone(p.Checking.DiscardCommand), s.ID())); err != nil {
 			c.note(fleet.FaultOther, "", "The empty session that this check opened is still in its list: %v.", err)

@@ -16,7 +16,7 @@ const (
 	// doctorWait is well inside the time that proxies allow a request.
 	doctorWait = 20 * time.Second
 	// checkSlack is what a Node may need beyond a check's own timeout, to clear up.
-	checkSlack = time.Minute
+	checkSlack = 150 * time.Second
 
 	maxFindings  = 4
 	maxPickers   = 16
