@@ -27,7 +27,8 @@ func Example() {
 
 	index := searchstore.New(dir, source, slog.Default())
 	defer index.Close()
-	for must(index.Follow(ctx, searchstore.Present, 256<<10)) > 0 {
+	for behind := int64(1); behind > 0; {
+		behind = must(index.Follow(ctx, searchstore.Present, 256<<10))
 	}
 	for _, hit := range must(index.Search(ctx, fleet.SearchFilter{Q: "http fix"}, fleet.PageRequest{})).Items {
 		fmt.Println(hit.SessionID, hit.EntryID, hit.Snippet)

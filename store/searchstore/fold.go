@@ -183,7 +183,9 @@ func (f *folded) closeWord() {
 
 // next returns the first place after at that has a mark: opens or edge.
 func (f *folded) next(at int, with mark) int {
-	for at++; f.marks[at]&with == 0; at++ {
+	at++
+	for f.marks[at]&with == 0 {
+		at++
 	}
 	return at
 }

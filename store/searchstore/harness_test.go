@@ -83,12 +83,14 @@ func (w *world) say(session string, texts ...string) int64 {
 }
 
 func (w *world) follow() {
-	for must(w.index.Follow(w.ctx, searchstore.Present, 2<<10)) > 0 {
+	for behind := int64(1); behind > 0; {
+		behind = must(w.index.Follow(w.ctx, searchstore.Present, 2<<10))
 	}
 }
 
 func (w *world) tidy() {
-	for !must(w.index.Tidy(w.ctx)) {
+	for done := false; !done; {
+		done = must(w.index.Tidy(w.ctx))
 	}
 }
 

@@ -31,8 +31,11 @@ const (
 type splitter struct{}
 
 func (splitter) Tokenize(_ fts5.TokenizeFlag, text, _ string, emit fts5.TokenCallback) error {
-	for start, end := 1, 1; start < len(text); start = end + 1 {
-		for end = start; end < len(text) && text[end] != nextPlace && text[end] != samePlace; end++ {
+	for end := 0; end < len(text); {
+		start := end + 1
+		end = start
+		for end < len(text) && text[end] != nextPlace && text[end] != samePlace {
+			end++
 		}
 		var flag fts5.TokenFlag
 		if text[start-1] == samePlace {
