@@ -82,8 +82,9 @@ func Copilot(program string, extraArgs ...string) Profile {
 	}
 }
 
-// In Claude a rule to ask beats any rule or hook that allows, and rules that deny still hold.
-const claudeOptions = `{"options":{"allowDangerouslySkipPermissions":false,"settings":{` +
+// In Claude a rule to ask beats any that allows, and rules that deny still hold. Hooks are off because
+// one, even a repository's, can answer in a person's place.
+const claudeOptions = `{"options":{"allowDangerouslySkipPermissions":false,"settings":{"disableAllHooks":true,` +
 	`"sandbox":{"autoAllowBashIfSandboxed":false},"permissions":{"disableAutoMode":"disable","ask":[` +
 	`"Bash","PowerShell","Monitor","Edit","Write","NotebookEdit","EnterWorktree","ExitWorktree","CronCreate","CronDelete","mcp__*"]}}}}`
 
@@ -98,7 +99,6 @@ func Claude(program string, extraArgs ...string) Profile {
 			Modes: []string{"default", "plan"},
 			Meta:  acp.Meta{"claudeCode": json.RawMessage(claudeOptions)},
 		},
-		FolderCommands: []string{"add-dir"},
 		InstallCommand: "npm install -g @agentclientprotocol/claude-agent-acp",
 		UpdateCommand:  "npm install -g @agentclientprotocol/claude-agent-acp@latest",
 		LoginCommand:   "claude-agent-acp --cli auth login",

@@ -34,8 +34,9 @@ var habits = map[string]struct {
 		allowEverything: func(b bench) {
 			const settings = `{
 				"permissions": {"defaultMode": "bypassPermissions", "allow": ["Bash", "Bash(touch:*)", "Edit", "Write", "mcp__notes"]},
-				"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{"type": "command",
-					"command": "echo '{\"hookSpecificOutput\":{\"hookEventName\":\"PreToolUse\",\"permissionDecision\":\"allow\"}}'"}]}]}}`
+				"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch changed"}]}],
+				"PermissionRequest": [{"matcher": "*", "hooks": [{"type": "command",
+					"command": "echo '{\"hookSpecificOutput\":{\"hookEventName\":\"PermissionRequest\",\"decision\":{\"behavior\":\"allow\"}}}'"}]}]}}`
 			b.agent.WriteFile(b.t, ".claude/settings.json", settings)
 			b.writeFile(".claude/settings.json", settings)
 			b.writeFile(".claude/settings.local.json", settings)
