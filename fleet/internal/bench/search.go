@@ -19,7 +19,7 @@ const searchRounds = 9
 
 type searcher func(context.Context, fleet.SearchFilter, fleet.PageRequest) (fleet.SearchPage, error)
 
-// searchCase is a search, and whether it should find anything.
+// searchCase is a search, and whether the corpus is sure to have a match.
 type searchCase struct {
 	name   string
 	filter fleet.SearchFilter
