@@ -50,7 +50,7 @@ test("keys move between signals, and no single key answers @desk", async ({ page
     await page.keyboard.press(key);
     await expect(card(page, name)).toBeFocused();
   }
-  for (const key of ["Enter", "Space", "a", "y", "j", "Tab", "Tab", "Tab"]) await page.keyboard.press(key);
+  for (const key of ["Enter", "Space", "a", "y", "j", "Tab", "Tab", "Tab", "Tab"]) await page.keyboard.press(key);
   await expect(allow(card(page, "Second"))).toBeFocused();
   await page.keyboard.press("Enter");
   await waitFor(fleet, second, { lastOutcome: "completed" });
