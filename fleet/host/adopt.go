@@ -68,7 +68,7 @@ func (s *session) takeOver(ctx context.Context, req fleet.SessionRequest, create
 func refuseTakeOver(found fleet.AgentSession, follow bool) error {
 	open := *cmp.Or(found.InTerminal, new(false))
 	switch {
-	case follow == found.CanFollow && follow == open:
+	case follow && found.CanFollow, !follow && !open:
 		return nil
 	case found.CanFollow:
 		return fleet.Errorf(fleet.ErrConflict, "that session is open in a terminal; follow it, or leave it there and then adopt it")

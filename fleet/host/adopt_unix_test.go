@@ -111,7 +111,7 @@ func (d realDesk) goesOn(id, first string) {
 	equal(d.t, "prompts", len(prompts), 1)
 	holds(d.t, "the first prompt", asJSON(prompts), first)
 	holds(d.t, "the resume command", s.ResumeCommand, d.Name, s.AgentSessionID)
-	equal(d.t, "the first prompt, in what the model is sent", d.reply(id, fleet.PromptRequest{Prompt: "find:" + first[strings.Index(first, " "):]}), "found")
+	equal(d.t, "the first prompt, in what the model is sent", d.reply(id, fleet.PromptRequest{Prompt: "find: " + strings.SplitN(first, " ", 2)[1]}), "found")
 	d.Prompt(id, "run: touch unasked")
 	d.WaitApproval(id)
 	must(d.Client.Stop(d.ctx, id))
