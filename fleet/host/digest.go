@@ -47,6 +47,7 @@ type reply struct {
 	turnID string
 	text   excerpt
 	begun  bool // its first entry has been read
+	asked  bool // and its prompt, which is all that parts the turns of a history from outside Fleet
 }
 
 // excerpt is a text that is built from its end, and that loses its middle once it is longer than any summary.
@@ -96,6 +97,8 @@ func (d *digest) read(e fleet.Entry) {
 		if d.ending.ID == 0 && !isAside(d.promptOf(e.TurnID)) {
 			d.ending = e
 		}
+	case e.Kind == fleet.KindPrompt && len(d.replies) > 0 && d.replies[len(d.replies)-1].turnID == e.TurnID:
+		d.replies[len(d.replies)-1].asked = true
 	case e.Kind == fleet.KindMessage:
 		d.readMessage(e)
 	case e.Kind == fleet.KindPlan && d.plan == nil:
@@ -120,7 +123,7 @@ func (d *digest) readMessage(e fleet.Entry) {
 			d.answer.prepend("\n\n")
 		}
 	}
-	if n := len(d.replies); n == 0 || d.replies[n-1].turnID != e.TurnID {
+	if n := len(d.replies); n == 0 || d.replies[n-1].turnID != e.TurnID || d.replies[n-1].asked {
 		// An earlier summary is worth keeping, and the answer to a /usage is not.
 		if n == keptReplies || strings.TrimSpace(e.Text) == "" {
 			return
@@ -248,7 +251,7 @@ func exchangeOf(q *fleet.Question) string {
 }
 
 func (d *digest) standing() string {
-	text := "No turn had ended."
+	text := "The transcript does not say how the last request ended."
 	switch {
 	case d.session.TurnID != "" && d.session.TurnID != d.writing:
 		text = "A turn was still under way, so the last request may be half done."

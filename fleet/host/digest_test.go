@@ -38,6 +38,20 @@ func TestADrawnSummaryKeepsToItsSize(t *testing.T) {
 	})
 }
 
+func TestASummaryTellsApartTheRepliesOfAHistoryThatHasNoTurns(t *testing.T) {
+	var d digest
+	for _, said := range []string{"last", "working on it", "", "earlier", ""} { // backwards, with "" for a prompt
+		if said == "" {
+			d.read(fleet.Entry{Kind: fleet.KindPrompt})
+		} else {
+			d.read(fleet.Entry{Kind: fleet.KindMessage, Text: said})
+		}
+	}
+	if summary := d.draw(); !strings.Contains(summary, "reply\n\n> earlier\n\n## The agent's last reply\n\n> last\n") {
+		t.Error(summary)
+	}
+}
+
 // The cost is what was spent, whether a new process counts on from the last total, or from an earlier one that it shows by falling.
 func TestTheCostIsWhatWasSpent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

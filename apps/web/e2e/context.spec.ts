@@ -5,7 +5,7 @@ import { expect, expectSound, test } from "./support/test";
 
 const usage = (used, amount) => update({ sessionUpdate: "usage_update", used, size: 200_000, cost: { amount, currency: "USD" } });
 
-test("a nearly full session is compacted into another workspace, with the agent's summary", async ({ page, fleet }) => {
+test("a nearly full session is compacted into another workspace, with the agent's summary @phone", async ({ page, fleet }) => {
   const shop = await fleet.place("shop");
   await fleet.place("warehouse");
   const work = script("plan Lex Parse", "diff src/parser.go a b", say("The parser is **half done**."), usage(170_000, 1.5));
