@@ -1,5 +1,4 @@
 import { Power } from "lucide-react";
-import { useCan } from "@/api/auth";
 import { useNode, useSession } from "@/api/resources";
 import { isEnded, type Session } from "@/api/types";
 import { canStop, useSessionAction } from "@/features/sessions/actions";
@@ -13,7 +12,6 @@ export default function ResumeDialog({ session: opened, onClose }: { session: Se
   const session = useSession(opened.id) ?? opened;
   const node = useNode(session.nodeId);
   const action = useSessionAction(session);
-  const runs = useCan("run");
   const live = !isEnded(session) && !session.following;
   return (
     <Dialog
@@ -22,7 +20,7 @@ export default function ResumeDialog({ session: opened, onClose }: { session: Se
       actions={
         <>
           <Button onClick={onClose}>Done</Button>
-          {live && runs && (
+          {live && (
             <Button tone="primary" icon={Power} busy={action.isPending} disabled={!canStop(session)} onClick={() => action.mutate("stop")}>
               Stop it in Fleet
             </Button>

@@ -59,7 +59,7 @@ function Items({ session, children }: { session: Session; children?: ReactNode }
       <MenuItem icon={Download} onSelect={() => download(session)}>
         Export as Markdown
       </MenuItem>
-      {session.agentSessionId && (
+      {runs && session.agentSessionId && (
         <MenuItem icon={SquareTerminal} onSelect={() => openDialog((close) => <ResumeDialog session={session} onClose={close} />)}>
           Resume in a terminal…
         </MenuItem>
