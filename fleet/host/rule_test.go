@@ -275,7 +275,6 @@ func TestADecider(t *testing.T) {
 	var r rig
 	var asked sync.Map
 	r = rigWith(t, fleettest.Options{Host: func(c *host.Config) {
-		c.DeciderTimeout = time.Second
 		c.Decider = func(ctx context.Context, a fleet.Approval, s fleet.Session) (fleet.Opinion, error) {
 			asked.Store(a.Command, true)
 			if now, err := r.Host.Session(ctx, s.ID); err != nil || now.PendingApprovals > 0 {
@@ -286,9 +285,6 @@ func TestADecider(t *testing.T) {
 				return fleet.Opinion{Effect: fleet.EffectAllow}, errors.New("a secret")
 			case "panic":
 				panic("a secret")
-			case "hang":
-				<-ctx.Done()
-				return fleet.Opinion{Effect: fleet.EffectAllow}, nil
 			case "none":
 				return fleet.Opinion{}, nil
 			default:
@@ -298,8 +294,8 @@ func TestADecider(t *testing.T) {
 	}})
 	r.rule(allows("known *"))
 	r.rule(denies("rm *"))
-	s := r.Start("mock: ask new allow; ask known deny; ask known none; ask rm allow; ask known ask; ask known fail; ask known panic; ask known nonsense; ask known hang")
-	for i, why := range []string{"so it is", "it failed", "it failed", "it failed", "in time"} {
+	s := r.Start("mock: ask new allow; ask known deny; ask known none; ask rm allow; ask known ask; ask known fail; ask known panic; ask known nonsense")
+	for i, why := range []string{"so it is", "it failed", "it failed", "it failed"} {
 		a := r.WaitApproval(s.ID)
 		r.rule(allows(fmt.Sprint("known * ", i))) // which has it judged again
 		holds(t, a.Command, must(r.decide(a.ID, fleet.Deny)).Ruling.Reason, why)
@@ -309,6 +305,19 @@ func TestADecider(t *testing.T) {
 	if _, consulted := asked.Load("rm allow"); consulted || strings.Contains(asJSON(r.Entries(s.ID)), "secret") {
 		t.Error("it was asked about what a rule denies, or its error was shown")
 	}
+}
+
+func TestADeciderThatHangsMeansAsk(t *testing.T) {
+	t.Parallel()
+	r := rigWith(t, fleettest.Options{Host: func(c *host.Config) {
+		c.DeciderTimeout = time.Millisecond
+		c.Decider = func(context.Context, fleet.Approval, fleet.Session) (fleet.Opinion, error) {
+			<-t.Context().Done()
+			return fleet.Opinion{Effect: fleet.EffectAllow}, nil
+		}
+	}})
+	r.rule(allows("ls"))
+	holds(t, "why it asks", r.WaitApproval(r.Start("mock: ask ls").ID).Ruling.Reason, "in time")
 }
 
 func TestRulesWithRealAgents(t *testing.T) {
