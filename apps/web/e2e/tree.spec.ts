@@ -271,7 +271,7 @@ test("a viewer can browse, and is offered no change @desk", async ({ browser, fl
   await expect(page.locator("[data-drag]")).toHaveCount(0);
   await expect(page.getByRole("button", { name: "Add a workspace" })).toBeHidden();
   await row(page, "one").click({ button: "right" });
-  await expect(page.getByRole("menuitem")).toHaveText(["Search this session", "Export as Markdown"]);
+  await expect(page.getByRole("menuitem")).toHaveText(["Search this session", "Context and usage", "Export as Markdown"]);
   await context.close();
 });
 
