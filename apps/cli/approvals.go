@@ -121,10 +121,11 @@ func rulesFor(p fleet.Approval, patterns []string) (rules []fleet.RuleRequest, _
 		return p.Always, nil
 	}
 	for _, pattern := range patterns {
-		r := p.Always[0]
 		if strings.TrimSpace(pattern) == "" { // which would leave a rule for the whole workspace
 			return nil, usagef("--always-as needs a pattern, such as 'go test *' or 'src/**'")
-		} else if r.Command != "" {
+		}
+		r := p.Always[0]
+		if r.Command != "" {
 			r.Command = pattern
 		} else {
 			r.Path = pattern

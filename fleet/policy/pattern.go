@@ -204,7 +204,7 @@ func checkWord(pieces []piece, allow bool) error {
 	switch found := expansionIn(starless); {
 	case found == "":
 		return nil
-	case strings.Contains("?[{}", found):
+	case strings.ContainsAny(found, "?[{}"):
 		return invalid("* is the only wildcard in a command; write a rule for each choice, or quote %s if it is only text", excerpt(join(pieces)))
 	case allow:
 		return invalid("a shell would expand %s, and an expansion always asks; write it out in full, or put it in single quotes", excerpt(join(pieces)))
