@@ -1,9 +1,11 @@
 package notify
 
 import (
+	"cmp"
 	"net/netip"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -61,6 +63,9 @@ func parseURL(text string, private bool) (*url.URL, error) {
 	u, err := url.Parse(text)
 	if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Hostname() == "" || strings.ContainsFunc(text, unicode.IsSpace) {
 		return nil, fleet.Errorf(fleet.ErrInvalid, "that is not a whole URL; it must start with https:// or http://, and have no spaces")
+	}
+	if _, err := strconv.ParseUint(cmp.Or(u.Port(), "0"), 10, 16); err != nil {
+		return nil, fleet.Errorf(fleet.ErrInvalid, "a URL's port can be at most 65535")
 	}
 	if u.Host, u.Fragment = strings.ToLower(u.Host), ""; !private && u.Scheme != "https" {
 		return nil, errNotHTTPS

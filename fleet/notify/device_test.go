@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/auth/authtest"
+	"github.com/agentfleet/agentfleet/fleet/notify"
 	"github.com/agentfleet/agentfleet/fleet/notify/notifytest"
 )
 
@@ -156,4 +157,41 @@ func TestBadSubscriptionsAreRefused(t *testing.T) {
 		_, err := w.Client.SubscribePush(ctx, req)
 		equal(t, name, fleet.CodeOf(err), fleet.ErrInvalid)
 	}
+}
+
+func TestABurstIsTwoPushes(t *testing.T) {
+	w := newWorld(t, 0, func(cfg *notify.Config) { cfg.Now = stoppedClock() })
+	owner, _ := w.person(fleet.Administrator)
+	p := w.phone(owner)
+	w.raise("first")
+	equal(t, "body", p.Next().Push(p.key).Body, "first")
+	for i := range 6 {
+		w.raise(fmt.Sprint("more ", i))
+		w.Eventually("it to reach the outbox", func() bool { return w.outbox("true") == i+2 })
+	}
+	w.Host.ClearSignal("more 0")
+	w.Host.ClearSignal("first") // whoever dealt with it is free for more
+	push := p.Next().Push(p.key)
+	equal(t, "title", push.Title, "5 things need you")
+	equal(t, "body", push.Body, "more 1\nmore 2\nmore 3\nmore 4\nmore 5")
+	equal(t, "path", push.Path, "inbox")
+	w.Eventually("the outbox to empty", func() bool { return w.outbox("due_at IS NOT NULL") == 0 })
+	equal(t, "further pushes", p.Unread(), 0)
+}
+
+func TestAPushWaitsOnlySoLongForTheLastToBeDealtWith(t *testing.T) {
+	w := newWorld(t, 0)
+	owner, _ := w.person(fleet.Administrator)
+	p := w.phone(owner)
+	w.raise("ignored")
+	w.Eventually("it to be sent", func() bool { return w.outbox("due_at IS NULL") == 1 })
+	p.Next()
+	w.ahead.Store(int64(9900 * time.Millisecond))
+	w.raise("next")
+	equal(t, "body", p.Next().Push(p.key).Body, "next")
+}
+
+func stoppedClock() func() time.Time {
+	now := time.Now()
+	return func() time.Time { return now }
 }

@@ -2,6 +2,7 @@ package notify_test
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -122,11 +123,43 @@ func TestADatabaseThatCannotBeWrittenIsStillToldOf(t *testing.T) {
 
 func TestWithNoTargetNothingIsMadeOrKept(t *testing.T) {
 	w := newWorld(t, 1)
-	must(0, w.Client.DeleteWebhook(t.Context(), w.hook().ID))
+	h := w.hook()
+	w.raise("still open")
+	h.Next()
+	must(0, w.Client.DeleteWebhook(t.Context(), h.ID))
 	w.WaitApproval(w.Start("mock: ask anything").ID)
 	w.Notify.Close()
 	var kept int
 	must(0, w.Host.DB().Read.QueryRow(`SELECT (SELECT count(*) FROM notify_conditions) + (SELECT count(*) FROM notify_deliveries)
-		+ cursor + length(push_private_key) FROM notify_state`).Scan(&kept))
+		+ length(push_private_key) FROM notify_state`).Scan(&kept))
 	equal(t, "what is kept", kept, 0)
+}
+
+func TestASessionThatEndsItsTurnByFailingIsToldOfOnce(t *testing.T) {
+	w := newWorld(t, 1)
+	usual, turns, all := w.hook(), w.hook(fleet.NotifyTurnFailed), w.hook(fleet.NotifySignalOpened, fleet.NotifyTurnEnded)
+	must(w.Client.CreateSession(t.Context(), fleet.SessionRequest{PlacementID: w.Nodes[0].PlacementID, Agent: "signed-out", Prompt: "hello"}))
+	usual.expect(fleet.NotifySignalOpened, "signed out")
+	turns.expect(fleet.NotifyTurnEnded, "signed out")
+	all.expect(fleet.NotifySignalOpened, "signed out")
+	all.expect(fleet.NotifyTurnEnded, "signed out")
+	usual.expectNothing()
+}
+
+func TestADeletedSessionLeavesNoDeliveryOnceAllAreMade(t *testing.T) {
+	w := newWorld(t, 1, noRetry)
+	well, late := w.hook(), w.hook()
+	late.Answer(http.StatusBadGateway)
+	session := w.Start("mock: fail Private")
+	well.settle(fleet.DeliveryDelivered, 1)
+	waiting := late.settle(fleet.DeliveryPending, 1)
+	must(w.Client.Stop(t.Context(), session.ID))
+	must(0, w.Client.DismissSession(t.Context(), session.ID, false))
+	equal(t, "deliveries in the log", len(well.log()), 0)
+
+	late.Answer(http.StatusOK)
+	must(w.Client.Redeliver(t.Context(), late.ID, waiting.ID))
+	late.Next()
+	late.expect(fleet.NotifyTurnEnded, "Private")
+	w.Eventually("the last to go", func() bool { return len(late.log()) == 0 })
 }

@@ -24,6 +24,7 @@ type parcel struct {
 	// For a device.
 	key     notifystore.PushKey
 	message pushMessage
+	others  []notifystore.Delivery // for which the message also stands
 	// private lets it go to a loopback or private address, and over plain HTTP.
 	private bool
 }
@@ -70,11 +71,16 @@ func (n *Notifier) take(t *target) (_ *parcel, until time.Time, _ error) {
 	if until = latest(d.NextAttemptAt, t.HeldUntil); now.Before(until) {
 		return nil, until, nil
 	}
+	pushesSignal := t.IsDevice() && d.Notification.Data.Signal != nil
 	if t.IsDevice() && d.Key != "" {
 		if err := n.reconcile(); err != nil {
 			return nil, until, err
 		}
 		switch c := n.told[d.Key]; {
+		case pushesSignal && now.Before(n.quietUntil(t)):
+			return nil, n.quietUntil(t), nil
+		case c.Occurrence != d.Occurrence && pushesSignal && d.Notification.Data.Signal.Kind == fleet.SignalSession:
+			// It stands for the session's failed turn too, and `fleet run` closes it unseen.
 		case c.Occurrence != d.Occurrence: // it has been dealt with meanwhile
 			return nil, now, n.update(func(tx *notifystore.Tx) { tx.DeleteDelivery(d.ID) })
 		case c.inherited && now.Before(d.Deadline): // it is not known to be open
@@ -95,6 +101,8 @@ func (n *Notifier) take(t *target) (_ *parcel, until time.Time, _ error) {
 		return nil, now, n.removeEnded(t)
 	case fleet.CodeOf(err) == fleet.ErrForbidden:
 		return nil, now, n.update(func(tx *notifystore.Tx) { tx.DeleteDelivery(d.ID) })
+	case err == nil && pushesSignal:
+		err = n.gather(&p)
 	}
 	return &p, until, err
 }
@@ -168,7 +176,9 @@ func (n *Notifier) record(t *target, p parcel, r result, more func(*notifystore.
 	case moved: // it says nothing of the new URL
 	case r.ok():
 		row = recovered(row)
-		row.LastDeliveredAt = now
+		if row.LastDeliveredAt = now; s != nil {
+			t.last = lastPush{d.Key, d.Occurrence, now}
+		}
 	case gone:
 		row.Paused, row.AlarmedAt, row.Problem = true, now, r.reason
 	case s != nil && s.Kind == fleet.SignalWebhook: // so that one webhook's signal never raises another's
@@ -185,6 +195,11 @@ func (n *Notifier) record(t *target, p parcel, r result, more func(*notifystore.
 	return d.Delivery, n.save(t, row, func(tx *notifystore.Tx) {
 		if tx.PutDelivery(d); isTest && r.ok() { // whoever tested it has likely just mended it
 			tx.Hurry(t.ID, now)
+		}
+		for _, other := range p.others {
+			if r.ok() {
+				tx.DeleteDelivery(other.ID)
+			}
 		}
 		more(tx)
 	})

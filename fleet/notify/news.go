@@ -27,6 +27,8 @@ type news struct {
 	condition notifystore.Condition
 	// useless is when there is no longer any point in a push, if that is known.
 	useless time.Time
+	// signalled marks the end of a turn of which its session's signal tells too.
+	signalled bool
 }
 
 func newNews(event fleet.NotifyEvent, id string, at time.Time, path string, data fleet.NotificationData) news {
@@ -40,6 +42,10 @@ func listens(t notifystore.Target, s *fleet.Signal) bool {
 
 func (item news) isFor(t notifystore.Target) bool {
 	if !listens(t, item.Data.Signal) || item.Type == fleet.NotifySignalClosed && !slices.Contains(item.condition.Witnesses, t.ID) {
+		return false
+	}
+	// A program that follows every turn needs each one's end. A person needs telling once.
+	if item.signalled && slices.Contains(t.Events, fleet.NotifySignalOpened) && (t.IsDevice() || !slices.Contains(t.Events, item.Type)) {
 		return false
 	}
 	return slices.Contains(t.Events, item.Type) || item.Data.Outcome == fleet.Failed && slices.Contains(t.Events, fleet.NotifyTurnFailed)

@@ -87,6 +87,7 @@ type target struct {
 	notifystore.Target
 	wakeups  chan struct{} // nil while nothing waits for it
 	reviewAt time.Time     // when to look at a device's sign-in again
+	last     lastPush
 	testing  bool
 	removed  bool
 }
@@ -193,7 +194,9 @@ func (n *Notifier) save(t *target, row notifystore.Target, more func(*notifystor
 // remove deletes a target with all that waits for it. The lock is held.
 func (n *Notifier) remove(t *target, audit auditstore.Record) error {
 	err := n.update(func(tx *notifystore.Tx) {
-		tx.DeleteTarget(t.ID)
+		if tx.DeleteTarget(t.ID); len(n.targets) == 1 {
+			tx.DeleteConditions() // nothing will keep them up to date, and they quote sessions
+		}
 		tx.Audit(audit)
 	})
 	if err != nil {

@@ -38,7 +38,7 @@ func TestURLsAsTheyArePasted(t *testing.T) {
 		`"https://discord.com/api/webhooks/1/x?thread_id=2"`: "https://discord.com/api/webhooks/1/x/slack?thread_id=2 slack discord.com",
 		"https://discord.com/api/webhooks/1/x/slack":         "https://discord.com/api/webhooks/1/x/slack slack discord.com",
 		"HTTPS://user:word@key.in.example.com:8443/#part":    "https://user:word@key.in.example.com:8443/ json in.example.com",
-		"example.com/hook": "", "ftp://example.com": "", "https://": "", "https://example.com/a b": "",
+		"example.com/hook": "", "ftp://example.com": "", "https://": "", "https://example.com/a b": "", "https://example.com:84433": "",
 	} {
 		got := ""
 		if u, err := parseURL(pasted, true); err == nil {

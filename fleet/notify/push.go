@@ -41,6 +41,8 @@ type pushMessage struct {
 	// Signal and Rev are those of the signal that it is about.
 	Signal string `json:"signal,omitempty"`
 	Rev    int64  `json:"rev,omitempty"`
+	// Many says that it is about all of Open.
+	Many bool `json:"many,omitempty"`
 	// Deny is the approval that this device's owner may deny.
 	Deny string `json:"deny,omitempty"`
 	// Open is every signal up to OpenRev that is still open. A browser must show each
@@ -93,10 +95,14 @@ func (n *Notifier) push(ctx context.Context, p parcel, by courier) (*http.Respon
 		return nil, err
 	}
 	message := p.message.encode()
+	useless := p.delivery.Useless
+	if p.message.Many {
+		useless = time.Time{}
+	}
 	options := webpush.Options{
 		HTTPClient: vapidCourier{by, n}, Subscriber: subjectOf(n.host.PublicURL()), VAPIDPublicKey: p.key.Public, VAPIDPrivateKey: p.key.Private,
 		RecordSize: uint32((len(message) + recordOverhead + recordStep - 1) / recordStep * recordStep),
-		TTL:        int(max(earliest(p.delivery.Deadline, p.delivery.Useless).Sub(n.now()), time.Minute).Seconds()),
+		TTL:        int(max(earliest(p.delivery.Deadline, useless).Sub(n.now()), time.Minute).Seconds()),
 		Urgency:    webpush.UrgencyHigh, // only this wakes a phone that is dozing
 	}
 	if outcome := p.delivery.Notification.Data.Outcome; outcome != "" && outcome != fleet.Failed {

@@ -35,6 +35,10 @@ type difference struct {
 // reconcile puts all that is new in the outbox. With no target it only notes how things stand. The lock is held.
 func (n *Notifier) reconcile() error {
 	ctx, rev := context.WithoutCancel(n.ctx), time.Now().UnixMicro() // revs follow the real clock
+	lines, cursor, err := n.timeline(ctx)
+	if err != nil {
+		return err
+	}
 	v, err := n.look(ctx)
 	if err != nil {
 		return err
@@ -53,11 +57,14 @@ func (n *Notifier) reconcile() error {
 			all = append(all, n.nodeOffline(c, v.nodes[c.Key]))
 		}
 	}
-	turns, cursor, err := n.endedTurns(ctx)
-	if err != nil {
-		return err
+	for i, a := range lines {
+		if a.Kind == fleet.TurnEnded {
+			item := n.turnEnded(a)
+			item.signalled = signalled(a, lines[i+1:], n.told) || signalled(a, lines[i+1:], diff.told)
+			all = append(all, item)
+		}
 	}
-	deliveries := n.address(append(all, turns...))
+	deliveries := n.address(all)
 	// The stored cursor may lag over lines that nobody is told of: a change to a target stores it.
 	if len(deliveries)+len(diff.changed)+len(diff.closed) > 0 {
 		err := n.update(func(tx *notifystore.Tx) {
@@ -83,6 +90,12 @@ func (n *Notifier) reconcile() error {
 	n.told, n.toldRev, n.cursor, n.due = diff.told, rev, cursor, v.due
 	for _, d := range deliveries {
 		n.wakeLane(n.find(func(t *target) bool { return t.ID == d.TargetID }))
+	}
+	for _, t := range n.targets {
+		if _, open := n.told[t.last.key]; !open && t.last.key != "" {
+			t.last = lastPush{}
+			poke(t.wakeups)
+		}
 	}
 	if len(deliveries) > 0 {
 		n.changed()
@@ -175,7 +188,8 @@ func compare(told map[string]condition, open []notifystore.Condition, witnesses 
 	return diff
 }
 
-func (n *Notifier) endedTurns(ctx context.Context) (all []news, cursor int64, err error) {
+// timeline returns the ends of turns and sessions that are new, and the cursor after them.
+func (n *Notifier) timeline(ctx context.Context) (ends []fleet.Activity, cursor int64, err error) {
 	if len(n.targets) == 0 {
 		cursor, err = n.host.ActivityEnd(ctx)
 		return nil, cursor, err
@@ -184,14 +198,32 @@ func (n *Notifier) endedTurns(ctx context.Context) (all []news, cursor int64, er
 		var lines []fleet.Activity
 		lines, cursor, err = n.host.ActivityAfter(ctx, cursor)
 		for _, a := range lines {
-			if a.Kind == fleet.TurnEnded {
-				all = append(all, n.turnEnded(a))
+			if a.Kind == fleet.SessionEnded && a.Text != "" {
+				// The Host stores an ending just before it opens its signal, and a read of the session waits for both.
+				_, _ = n.host.Session(ctx, a.SessionID)
+			}
+			if a.Kind == fleet.SessionEnded || a.Kind == fleet.TurnEnded {
+				ends = append(ends, a)
 			}
 		}
 		if len(lines) < fleet.MaxPageSize {
-			return all, cursor, err
+			return ends, cursor, err
 		}
 	}
+}
+
+// signalled reports whether a turn was ended by the end of its session, of which one of the signals tells.
+func signalled(turn fleet.Activity, later []fleet.Activity, told map[string]condition) bool {
+	next := slices.IndexFunc(later, func(a fleet.Activity) bool { return a.SessionID == turn.SessionID })
+	if next < 0 || later[next].Kind != fleet.SessionEnded || turn.Text == "" || later[next].Text != turn.Text {
+		return false
+	}
+	for _, c := range told {
+		if s := c.Signal; s != nil && s.Kind == fleet.SignalSession && s.SessionID == turn.SessionID && !c.Since.Before(later[next].At) {
+			return true
+		}
+	}
+	return false
 }
 
 // address makes a delivery of each piece of news for each target that wants it.

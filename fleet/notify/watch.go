@@ -15,6 +15,7 @@ func (n *Notifier) watchIfNeeded() {
 	case len(n.targets) == 0 && n.unwatch != nil:
 		n.unwatch()
 		n.unwatch = nil
+		clear(n.told)
 	case len(n.targets) > 0 && n.unwatch == nil:
 		ctx, cancel := context.WithCancel(n.ctx)
 		n.unwatch, n.wakeups = cancel, make(chan struct{}, 1)
@@ -59,6 +60,9 @@ func (n *Notifier) keepUp(ctx context.Context, wakeups chan struct{}) {
 func (n *Notifier) round() (due time.Time, _ error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
+	if len(n.targets) == 0 { // the last went while this waited for the lock
+		return due, nil
+	}
 	if err := n.reconcile(); err != nil {
 		return due, err
 	}

@@ -7,10 +7,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentfleet/agentfleet/acpclient"
+	"github.com/agentfleet/agentfleet/acpclient/mockagent"
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/auth/authtest"
 	"github.com/agentfleet/agentfleet/fleet/fleettest"
 	"github.com/agentfleet/agentfleet/fleet/host"
+	"github.com/agentfleet/agentfleet/fleet/node"
 	"github.com/agentfleet/agentfleet/fleet/notify"
 	"github.com/agentfleet/agentfleet/fleet/notify/notifytest"
 	"github.com/agentfleet/agentfleet/openapi/client"
@@ -33,6 +36,11 @@ func newWorld(t *testing.T, nodes int, configure ...func(*notify.Config)) world 
 	}
 	w.Fleet = fleettest.New(t, fleettest.Options{
 		Nodes: nodes,
+		Node: func(cfg *node.Config) {
+			signedOut := acpclient.MockInMemory(mockagent.Options{SignedOut: true})
+			signedOut.Name = "signed-out"
+			cfg.Agents = append(cfg.Agents, signedOut)
+		},
 		Host: func(cfg *host.Config) {
 			cfg.PublicURL, cfg.Now = publicURL, func() time.Time { return time.Now().Add(time.Duration(w.ahead.Load())) }
 		},

@@ -23,7 +23,7 @@ var tables string
 // Store reads and writes the tables.
 type Store struct{ db *store.DB }
 
-// Open migrates the tables in db.
+// Open migrates the tables in db, which is a Host's.
 func Open(ctx context.Context, db *store.DB) (*Store, error) {
 	if err := db.Migrate(ctx, "notify", tables); err != nil {
 		return nil, err
@@ -79,6 +79,11 @@ func (s *Store) Next(ctx context.Context, targetID string) (*Delivery, error) {
 	return s.one(ctx, "AND due_at IS NOT NULL ORDER BY due_at, position LIMIT 1", targetID)
 }
 
+// Pending lists all that waits for a target, oldest first.
+func (s *Store) Pending(ctx context.Context, targetID string) ([]Delivery, error) {
+	return docs[Delivery](ctx, s, selectDeliveries+"AND due_at IS NOT NULL ORDER BY position", targetID)
+}
+
 // Delivery returns one delivery of a target, or nil.
 func (s *Store) Delivery(ctx context.Context, targetID, id string) (*Delivery, error) {
 	return s.one(ctx, "AND id = ?2", targetID, id)
@@ -126,6 +131,8 @@ func (t *Tx) trim(targetID string) {
 	t.exec(`UPDATE notify_deliveries SET due_at = NULL, doc = CAST(json_set(CAST(doc AS TEXT), '$.status', ?, '$.reason', ?) AS BLOB)
 		WHERE position IN (SELECT position FROM notify_deliveries WHERE target_id = ? AND due_at IS NOT NULL ORDER BY position DESC LIMIT -1 OFFSET ?)`,
 		string(fleet.DeliveryFailed), "The outbox was full, and this had waited longest.", targetID, fleet.MaxOutbox)
+	t.exec(`DELETE FROM notify_deliveries WHERE target_id = ? AND due_at IS NULL
+		AND session_id IS NOT NULL AND NOT EXISTS (SELECT 1 FROM sessions WHERE sessions.id = session_id)`, targetID)
 	t.exec(`DELETE FROM notify_deliveries
 		WHERE position IN (SELECT position FROM notify_deliveries WHERE target_id = ? AND due_at IS NULL ORDER BY position DESC LIMIT -1 OFFSET ?)`,
 		targetID, fleet.KeptDeliveries)
@@ -150,6 +157,9 @@ func (t *Tx) PutCondition(c Condition) {
 // DeleteCondition deletes a condition.
 func (t *Tx) DeleteCondition(key string) { t.exec("DELETE FROM notify_conditions WHERE key = ?", key) }
 
+// DeleteConditions deletes them all.
+func (t *Tx) DeleteConditions() { t.exec("DELETE FROM notify_conditions") }
+
 // SetCursor notes how far the Host's timeline has been told of.
 func (t *Tx) SetCursor(position int64) { t.exec("UPDATE notify_state SET cursor = ?", position) }
 
@@ -168,7 +178,8 @@ func (t *Tx) PutDelivery(d Delivery) {
 
 func (t *Tx) insert(d Delivery, onConflict string) {
 	due := sql.NullInt64{Int64: d.NextAttemptAt.UnixMilli(), Valid: d.Status == fleet.DeliveryPending}
-	t.exec("INSERT INTO notify_deliveries (id, target_id, due_at, doc) VALUES (?, ?, ?, ?) ON CONFLICT (id) DO "+onConflict, d.ID, d.TargetID, due, t.doc(d))
+	t.exec("INSERT INTO notify_deliveries (id, target_id, session_id, due_at, doc) VALUES (?, ?, nullif(?, ''), ?, ?) ON CONFLICT (id) DO "+onConflict,
+		d.ID, d.TargetID, d.Notification.Data.SessionID, due, t.doc(d))
 	t.grown[d.TargetID] = true
 }
 

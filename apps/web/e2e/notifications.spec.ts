@@ -111,6 +111,30 @@ test.describe("push", () => {
     expect(await shown()).toContainEqual(expect.stringMatching(/^Deny did not go through: The Host cannot be reached/));
   });
 
+  test("a burst is one more notification, and a tap with no tab of the app opens one @desk", async ({ page, context, fleet, receiver }) => {
+    const { worker, deliver, shown, press } = await turnOn(page, fleet.url);
+    await page.goto("/api/health"); // a tab that would not hear the worker
+    const first = await asking(fleet, "One", "make one");
+    await deliver(await receiver.nextPush());
+    const others = [await asking(fleet, "Two", "make two"), await asking(fleet, "Three", "make three")];
+    await answer(fleet, first);
+    await deliver(await receiver.nextPush());
+    expect(await shown()).toEqual([expect.stringMatching(/^2 things need you: .*make two\n.*make three \[\]$/)]);
+    for (const session of others) await answer(fleet, session);
+    await asking(fleet, "Four", "make four");
+    await deliver(await receiver.nextPush());
+    expect(await shown()).toEqual([expect.stringContaining("make four")]);
+
+    await worker.evaluate(() => {
+      clients.openWindow = async (url) => Object.assign(self, { opened: url }); // only a real press may open one
+    });
+    await press("make four");
+    const tab = await context.newPage();
+    await tab.goto(await worker.evaluate(() => self.opened));
+    await allow(tab).click();
+    await expect(tab.getByRole("main").getByText("allowed", { exact: true })).toBeVisible();
+  });
+
   const prefixed = test.extend({
     // biome-ignore lint/correctness/noEmptyPattern: Playwright reads the pattern
     front: async ({}, use) => {

@@ -41,9 +41,11 @@ self.addEventListener("install", (event) => {
 
 self.addEventListener("activate", (event) => event.waitUntil(self.clients.claim()));
 
+const isApp = (url) => !/^(api|ws)\//.test(url.slice(root.length));
+
 self.addEventListener("fetch", (event) => {
   const { mode, method, url } = event.request;
-  if (mode === "navigate" && method === "GET" && !/^(api|ws)\//.test(url.slice(root.length))) event.respondWith(page(event.request));
+  if (mode === "navigate" && method === "GET" && isApp(url)) event.respondWith(page(event.request));
 });
 
 async function page(request) {
@@ -75,22 +77,23 @@ function read(data) {
   }
 }
 
-async function pushed({ title, body, path, tag: name, signal, rev, deny, open = [], openRev = 0 }) {
+async function pushed({ title, body, path, tag: name, signal, rev, many, deny, open = [], openRev = 0 }) {
   const tag = tagPrefix + name;
   await self.registration.showNotification(title, {
     body,
     tag,
     icon,
     renotify: !signal,
-    requireInteraction: Boolean(signal),
+    requireInteraction: Boolean(signal || many),
     // There is no Allow: a notification cannot show all that it would allow.
     actions: deny ? [{ action: "deny", title: "Deny" }] : [],
-    data: { url: within(path), signal, rev, deny },
+    data: many ? { url: within(path), signals: open, rev: openRev || undefined } : { url: within(path), signals: [signal], rev, deny },
   });
   const shown = await self.registration.getNotifications();
   // Safari does not replace by tag.
   for (const twin of shown.filter((other) => other.tag === tag).slice(0, -1)) twin.close();
-  for (const other of shown) if (other.data?.rev <= openRev && !open.includes(other.data.signal) && other.tag !== tag) other.close();
+  const settled = ({ data }) => data?.rev <= openRev && !data.signals.some((id) => open.includes(id));
+  for (const other of shown) if (other.tag !== tag && settled(other)) other.close();
   // A tab may already have seen its signal close.
   for (const tab of await self.clients.matchAll({ type: "window" })) tab.postMessage({ pushed: tag });
 }
@@ -148,7 +151,7 @@ async function deny({ body, tag, data }) {
 
 async function show(url) {
   // The most recently focused comes first. Those of another Host at this origin have another worker.
-  const windows = await self.clients.matchAll({ type: "window" });
+  const windows = (await self.clients.matchAll({ type: "window" })).filter((other) => isApp(other.url));
   const tab = windows.find((other) => other.url === url) ?? windows[0];
   if (!tab) return self.clients.openWindow(url);
   // The app goes there by itself, since loading it afresh would lose what is on its screen.

@@ -51,7 +51,7 @@ export async function notify(signal: Signal, go: (path: string) => void) {
   notified.add([key]);
   const path = signal.sessionId ? `sessions/${signal.sessionId}` : "inbox";
   const url = new URL(path, baseURL).href;
-  const data = { url, signal: signal.id, rev: signal.rev };
+  const data = { url, signals: [signal.id], rev: signal.rev };
   const title = signal.approvalId ? "An agent needs your approval" : signal.questionId ? "An agent has a question" : "Fleet needs you";
   const options = { body: signal.title, tag: tagPrefix + key, requireInteraction: true, silent: muted.get() || null, data };
   // Android has only the worker's kind, which also outlives this tab.
@@ -78,7 +78,8 @@ export async function keepOnly(signals: Signal[]) {
   openTags = now;
   settledTags = [...settledTags, ...(before ?? [])].filter((tag) => !now.has(tag)).slice(-300);
   // Only what this tab saw close: another tab may be ahead of it, and have shown one that it has yet to hear of.
-  await close((tag) => !now.has(tag) && (before ? before.has(tag) : tag.startsWith(tagPrefix)));
+  const seenClosed = (tag: string) => Boolean(before?.has(tag)) || (tag === `${tagPrefix}many` && now.size === 0);
+  await close((tag) => !now.has(tag) && (before ? seenClosed(tag) : tag.startsWith(tagPrefix)));
 }
 
 export const closeNotifications = () => close((tag) => tag.startsWith(storageKey("")));
