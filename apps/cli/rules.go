@@ -38,6 +38,9 @@ func (f *conditions) rule(c *catalog, args []string) (fleet.RuleRequest, error) 
 	if len(args) > 0 && !slices.Contains([]fleet.Effect{fleet.EffectAllow, fleet.EffectAsk, fleet.EffectDeny}, r.Effect) {
 		return r, usagef("%q is not an effect: start with allow, ask or deny, as in `fleet rules add allow 'go test *'`", args[0])
 	}
+	if len(args) > 1 && r.Command == "" { // as from a variable that is not set
+		return r, usagef("the command is empty; give one, or leave it out")
+	}
 	if f.workspace != "" {
 		w, err := c.workspace(f.workspace)
 		if r.WorkspaceID = w.ID; err != nil {

@@ -217,7 +217,8 @@ func TestEveryConditionMustHold(t *testing.T) {
 
 func TestARuleThatCouldNeverMatchIsRefused(t *testing.T) {
 	for advice, reqs := range map[string][]says{
-		"allow everything":  {{}, {Command: "  "}},
+		"allow everything":  {{}},
+		"is blank":          {{Command: "  ", WorkspaceID: "shop"}, {Kind: "edit", Path: " "}},
 		"for each command":  {{Command: "a | b"}, {Command: "a && b"}, {Command: "a; b"}, {Command: "a\nb"}, {Command: "a > f"}, {Command: "a # b"}, {Command: "Bash(a *)"}},
 		"not closed":        {{Command: "a 'b"}, {Command: `a "b`}, {Path: "src/[a"}, {Path: "{a,b"}},
 		"only wildcard":     {{Command: "git {add,commit} *"}, {Command: "a b?"}},

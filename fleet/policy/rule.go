@@ -33,6 +33,11 @@ func invalid(format string, args ...any) error {
 // Clean returns a rule in the form in which it is kept, so that two that say the same are
 // equal. It refuses one that could never match, and an allow with no condition.
 func Clean(r fleet.RuleRequest) (_ fleet.RuleRequest, err error) {
+	for _, condition := range []string{r.Kind, r.Command, r.Path} {
+		if condition != "" && strings.TrimSpace(condition) == "" { // to drop it would widen the rule
+			return r, invalid("a condition is blank; fill it in, or leave it out")
+		}
+	}
 	r.Kind, r.Command, r.Path = strings.ToLower(strings.TrimSpace(r.Kind)), strings.TrimSpace(r.Command), strings.TrimSpace(r.Path)
 	allow := r.Effect == fleet.EffectAllow
 	switch {

@@ -168,8 +168,12 @@ func (s *script) redirect(r *syntax.Redirect, source string) {
 // word returns a word without its quotes. An expansion in it stays as it was written.
 func (s *script) word(w *syntax.Word, source string) string {
 	pieces := piecesOf(w, source)
-	if expansionIn(pieces) != "" {
+	switch found := expansionIn(pieces); found {
+	case "":
+	case "$":
 		s.block(expands)
+	default:
+		s.block("The " + found + " in " + excerpt(join(pieces)) + " is open to expansion, so its words are not known until it runs.")
 	}
 	return join(pieces)
 }
