@@ -149,8 +149,8 @@ func (t *tail) String() string {
 }
 
 // withStderr adds what the agent last wrote to standard error.
-func (a *agent) withStderr(err error) error {
-	if text := a.stderr.String(); text != "" {
+func (s *Session) withStderr(err error) error {
+	if text := s.profile.masked(wholeLines(s.agent.stderr.String())); text != "" {
 		return &stderrError{err, text}
 	}
 	return err

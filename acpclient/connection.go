@@ -103,7 +103,7 @@ func (c *Connection) abandon(ctx context.Context, err error) error {
 	if errors.Is(err, ErrClosed) && s.err != nil {
 		err = s.err
 	} else {
-		err = s.agent.withStderr(err)
+		err = s.withStderr(err)
 	}
 	if mute {
 		if old := c.cfg.probeVersion(ctx, s.asking); old != nil {

@@ -105,7 +105,7 @@ func (c *checker) diagnose(err error) {
 	if with, ok := errors.AsType[*stderrError](err); ok {
 		cause, stderr = with.cause, with.stderr
 	}
-	c.result.Output = strings.TrimSpace(wholeLines(stray) + "\n" + wholeLines(stderr))
+	c.result.Output = strings.TrimSpace(wholeLines(stray) + "\n" + stderr)
 	const notACP = "Check that its command has the flag or subcommand for ACP, such as `--acp`."
 	var byHand string
 	// Any argument but a flag or a word as short as "acp" could be a secret.

@@ -1,6 +1,7 @@
 package acpclient
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,7 +54,7 @@ func (p Profile) explain(err error) error {
 			break
 		}
 	}
-	message = shorten(message, maxErrorText)
+	message = shorten(p.masked(message), maxErrorText)
 	if rpc.Code == codeAuthRequired || rpc.Code == codeUnauthorized || p.readsSignedOut(rpc.Message+data.Raw) {
 		return p.signedOut(message)
 	}
@@ -73,7 +74,9 @@ func (p Profile) readsSignedOut(text string) bool {
 }
 
 func (p Profile) signedOut(message string) error {
-	return fmt.Errorf("%w (%s says %q)%s", &signedOutError{message}, p.Name, message, advice(p.LoginCommand))
+	// The fix goes first, since a notification shows only the start.
+	fix := cmp.Or(advice(p.LoginCommand), ": sign in with its own program, as the user that runs the agent")
+	return fmt.Errorf("%w%s (%s says %q)", &signedOutError{message}, fix, p.Name, message)
 }
 
 func advice(command string) string {

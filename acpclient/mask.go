@@ -2,6 +2,7 @@ package acpclient
 
 import (
 	"cmp"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -64,6 +65,11 @@ func (m mask) text(text string) string {
 		return r
 	}, m.escapes.ReplaceAllString(text, ""))
 	return m.shapes.ReplaceAllString(m.known.Replace(text), "${1}${2}${3}"+masked+"${4}")
+}
+
+// masked is for an agent's words in an error, which ends up in logs, the Inbox and notifications.
+func (p Profile) masked(text string) string {
+	return newMask(slices.Concat(os.Environ(), p.given, p.Env), p.Command).text(text)
 }
 
 func (m mask) apply(check *fleet.AgentCheck) {

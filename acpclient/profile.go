@@ -58,6 +58,9 @@ type Profile struct {
 	// Serve, if set, is an agent that runs in memory in place of Command. It
 	// must return once ctx is done or in is closed.
 	Serve func(ctx context.Context, in io.Reader, out io.Writer, dir string, allowAll bool) error `json:"-"`
+
+	// given is the Config's Env, in a session's own copy.
+	given []string
 }
 
 // Mock is the profile of the mock agent as a process: command must end up in

@@ -156,11 +156,11 @@ func (s *Session) supervise(hungUp <-chan string) {
 	case s.cause != nil:
 		s.err = s.cause
 	case pipe != "":
-		s.err = s.agent.withStderr(fmt.Errorf("%s closed its standard %s, and was stopped", s.profile.Name, pipe))
+		s.err = s.withStderr(fmt.Errorf("%s closed its standard %s, and was stopped", s.profile.Name, pipe))
 	case s.agent.exitError() != nil:
-		s.err = s.agent.withStderr(fmt.Errorf("%s ended: %w", s.profile.Name, s.agent.exitError()))
+		s.err = s.withStderr(fmt.Errorf("%s ended: %w", s.profile.Name, s.agent.exitError()))
 	default:
-		s.err = s.agent.withStderr(fmt.Errorf("%s ended by itself, with exit status 0", s.profile.Name))
+		s.err = s.withStderr(fmt.Errorf("%s ended by itself, with exit status 0", s.profile.Name))
 	}
 	s.log.Debug("agent ended", "agent", s.profile.Name)
 	if s.stopErr != nil {

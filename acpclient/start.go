@@ -72,7 +72,7 @@ func newSession(ctx context.Context, cfg *Config) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("its working folder cannot be used: %w", err)
 	}
-	cfg.Dir = dir
+	cfg.Dir, cfg.Profile.given = dir, cfg.Env
 
 	s := &Session{
 		profile:  cfg.Profile,

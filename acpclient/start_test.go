@@ -122,3 +122,23 @@ func TestContinuingDoublesNothingAndAsks(t *testing.T) {
 		}
 	}
 }
+
+func TestErrorsDoNotRepeatTheAgentsSecrets(t *testing.T) {
+	t.Parallel()
+	const secret = "Zq9-Wv7_Xk3Jp"
+	env := []string{"API_KEY=" + secret}
+	failStart(t, Config{Profile: mockProcess(t, "--"+secret), Env: env}, nil, "standard error", "[hidden]")
+
+	p := MockInMemory(mockagent.Options{})
+	p.SignedOutWords = []string{"Bad key"}
+	s, err := Start(t.Context(), Config{Profile: p, Env: env})
+	must(t, err)
+	defer s.Close()
+	for said, want := range map[string]string{
+		"Overloaded": "Overloaded [hidden]",
+		"Bad key":    `signed out: sign in with its own program, as the user that runs the agent (mock says "Bad key [hidden]")`,
+	} {
+		end, _ := s.Prompt(t.Context(), "mock: fail '"+said+" "+secret+"'")
+		wantIn(t, end.Err, want)
+	}
+}

@@ -193,7 +193,7 @@ func (e *suspectedError) confirm(p Profile, t *turn, tokens *Tokens) error {
 		return nil
 	}
 	if p.readsSignedOut(e.text) {
-		return p.signedOut(e.text)
+		return p.signedOut(p.masked(e.text))
 	}
-	return errors.New("the model request failed: " + e.text)
+	return errors.New("the model request failed: " + p.masked(e.text))
 }

@@ -64,4 +64,11 @@ test("the guide leads from no agent to one that was installed meanwhile @phone",
   await page.getByRole("textbox", { name: "First prompt" }).fill("mock: say Found it");
   await page.getByRole("button", { name: "Start session" }).click();
   await expect(page.getByText("Found it", { exact: true })).toBeVisible();
+
+  // Its login lapses later.
+  await page.getByRole("textbox").fill("mock: fail 'Your credentials may be expired or invalid'");
+  await page.getByRole("button", { name: "Send", exact: true }).click();
+  await expect(page.getByRole("main").getByText("copilot login")).toBeVisible();
+  await page.getByRole("link", { name: "Check the Node’s agents" }).click();
+  await expect(page.getByRole("button", { name: "Check agents" })).toBeVisible();
 });

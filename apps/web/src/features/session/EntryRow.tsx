@@ -1,10 +1,13 @@
+import { useParams } from "@tanstack/react-router";
 import { clsx } from "clsx";
 import { Brain, Circle, CircleCheck, CircleDot, CircleSlash, CircleX, ScrollText } from "lucide-react";
 import { memo, useState } from "react";
+import { useSession } from "@/api/resources";
 import type { Entry, Schema } from "@/api/types";
 import { ApprovalCard } from "@/features/approvals/ApprovalCard";
 import { SummaryRow } from "@/features/context/SummaryRow";
 import { Markdown } from "@/features/markdown/Markdown";
+import { CheckLink } from "@/features/nodes/CheckLink";
 import { QuestionCard } from "@/features/questions/QuestionCard";
 import { count, sentence } from "@/lib/format";
 import { Button } from "@/ui/Button";
@@ -63,6 +66,11 @@ const endings = {
   failed: [CircleX, "Turn failed", "text-danger"],
 } as const;
 
+function CheckOfSession() {
+  const session = useSession(useParams({ strict: false, select: (params) => params.sessionId }));
+  return session && <CheckLink nodeId={session.nodeId} />;
+}
+
 function TurnEnd({ entry: { outcome = "interrupted", error, tokens, at } }: { entry: Entry }) {
   const [Icon, label, color] = endings[outcome] ?? endings.interrupted;
   return (
@@ -79,6 +87,7 @@ function TurnEnd({ entry: { outcome = "interrupted", error, tokens, at } }: { en
       {error && (
         <p className={clsx("mt-1 whitespace-pre-line pl-6 text-sm", color)}>
           <Prose text={sentence(error)} />
+          {error.startsWith("the agent is signed out") && <CheckOfSession />}
         </p>
       )}
     </>
