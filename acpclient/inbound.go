@@ -249,7 +249,7 @@ func (s *Session) handleSkipped(outline []byte, size int) {
 	case acp.ClientMethodSessionRequestPermission:
 		s.rpc.respond(id.Raw, permissionReply(""), nil)
 	case acp.ClientMethodElicitationCreate:
-		s.declineQuestion(id, "", errTooLong)
+		s.refuseQuestion(id, "", errTooLong)
 	default:
 		s.rpc.respond(id.Raw, nil, acp.NewInvalidRequest(errTooLong.Error()))
 	}

@@ -23,15 +23,15 @@ type Question struct {
 // QuestionWithdrawn says that the agent no longer waits for an answer.
 type QuestionWithdrawn struct{ Question *Question }
 
-// QuestionDeclined says that a question could not be put to anyone, and that the agent was told no.
-type QuestionDeclined struct {
+// QuestionRefused says that a question could not be put to anyone, and that the agent was sent an error.
+type QuestionRefused struct {
 	Message string // its start, if it could be read
 	Why     error
 }
 
 func (*Question) update()         {}
 func (QuestionWithdrawn) update() {}
-func (QuestionDeclined) update()  {}
+func (QuestionRefused) update()   {}
 
 // Answer tells the agent an answer as it stands ([fleet.Question.Accept] checks one), and reports whether
 // it did. It is too late after another answer, a cancel, a withdrawal or the end of the session.
@@ -70,12 +70,13 @@ func (s *Session) handleQuestion(id, params gjson.Result) {
 		}
 		err = fmt.Errorf("%d requests are already waiting", maxPending)
 	}
-	s.declineQuestion(id, params.Get("message").Str, err)
+	s.refuseQuestion(id, params.Get("message").Str, err)
 }
 
-func (s *Session) declineQuestion(id gjson.Result, message string, why error) {
-	s.rpc.respond(id.Raw, questionReply(fleet.Answer{Action: fleet.ActionDecline}), nil)
-	s.deliver(QuestionDeclined{shorten(message, 500), why})
+// refuseQuestion sends an error and not a decline, which an agent would report to its model as the person's own choice.
+func (s *Session) refuseQuestion(id gjson.Result, message string, why error) {
+	s.rpc.respond(id.Raw, nil, acp.NewInvalidParams("nobody was shown this question, because "+why.Error()))
+	s.deliver(QuestionRefused{shorten(message, 500), why})
 }
 
 // asksLeave reports whether an elicitation is a permission in all but name. As a question it

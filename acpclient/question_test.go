@@ -57,7 +57,7 @@ func TestAQuestionComesInOrderAndIsAnsweredOnce(t *testing.T) {
 	}
 }
 
-func TestAQuestionThatCannotBeAskedIsDeclined(t *testing.T) {
+func TestAQuestionThatCannotBeAskedGetsAnError(t *testing.T) {
 	t.Parallel()
 	p := startPuppet(t, Config{})
 	form := func(properties string) string {
@@ -81,16 +81,16 @@ func TestAQuestionThatCannotBeAskedIsDeclined(t *testing.T) {
 		"longer than 256":   form(`{"a":{"type":"string","title":"` + strings.Repeat("x", fleet.MaxQuestionBytes) + `"}}`),
 	} {
 		p.write(questionLine("7", params))
-		p.hearResult("7", `{"action":"decline"}`)
-		declined, _ := next[QuestionDeclined](p.watched)
-		wantIn(t, declined.Why, why)
+		wantIn(t, p.hear("").Get("error.data").Str, why)
+		refused, _ := next[QuestionRefused](p.watched)
+		wantIn(t, refused.Why, why)
 	}
 	for i := range maxPending + 1 {
 		p.write(questionLine(fmt.Sprint(i), plainQuestion))
 	}
-	p.hearResult(fmt.Sprint(maxPending), `{"action":"decline"}`)
-	declined, waiting := next[QuestionDeclined](p.watched)
-	wantIn(t, fmt.Sprint(len(only[*Question](waiting)), " ", declined.Why), "100 100 requests")
+	wantIn(t, p.hear("").Get("[id,error.code]").Raw, "[100,-32602]")
+	refused, waiting := next[QuestionRefused](p.watched)
+	wantIn(t, fmt.Sprint(len(only[*Question](waiting)), " ", refused.Why), "100 100 requests")
 }
 
 func TestTheWaysInWhichServersWriteAField(t *testing.T) {
@@ -181,7 +181,7 @@ func TestASchemaGivesItsFieldsInItsOwnOrder(t *testing.T) {
 }
 
 // Whatever a keeper records, the Host must find as good once it has been JSON: or the agent would wait on a question that nobody sees.
-func TestAnyFormIsDeclinedOrPassesTheHostsCheck(t *testing.T) {
+func TestAnyFormIsRefusedOrPassesTheHostsCheck(t *testing.T) {
 	keys := rapid.SampledFrom(strings.Fields("type enum oneOf anyOf items default minimum maximum minItems maxLength format pattern title"))
 	values := rapid.SampledFrom(strings.Fields(`null true -1 2.5 1e999 "" "(" "\ud800" "date" "string" "array" [] {} ["a","a",""] ["a"] [1] [{"const":"a"},{"type":"null"}] {"enum":["a"]}`))
 	rapid.Check(t, func(t *rapid.T) {

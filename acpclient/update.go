@@ -4,7 +4,7 @@ import "encoding/json"
 
 // Update is one thing that happened in a session. It is a [Text], [Tool],
 // [Plan], [Commands], [Options], [Title], [Usage], [Quota], *[Permission],
-// [PermissionWithdrawn], *[Question], [QuestionWithdrawn], [QuestionDeclined],
+// [PermissionWithdrawn], *[Question], [QuestionWithdrawn], [QuestionRefused],
 // [TurnEnded] or [Diagnostic]. Its text is valid UTF-8,
 // and the receiver may keep it.
 type Update interface{ update() }

@@ -72,7 +72,7 @@ type SessionRequest struct {
 	Prompt      string   `json:"prompt,omitempty" doc:"The first prompt."`
 	Attachments []Upload `json:"attachments,omitempty" doc:"Files for the first prompt, which may then be blank."`
 	Name        string   `json:"name,omitempty"`
-	YOLO        *bool    `json:"yolo,omitempty" doc:"Let the agent act without asking. The Node's default if absent, which is off unless its owner changed it."`
+	YOLO        *bool    `json:"yolo,omitempty" doc:"Let the agent act without asking. It needs the scope approve. If absent it is off, unless the caller has that scope and the Node's owner made it the default."`
 
 	AgentSessionID string `json:"agentSessionId,omitempty" doc:"Adopt this agent session of the placement's folder, with its history. It is YOLO only if the request says so."`
 	Follow         bool   `json:"follow,omitempty" doc:"Only follow that agent session, read-only, while it runs in a terminal."`

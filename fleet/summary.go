@@ -39,7 +39,7 @@ type CompactRequest struct {
 	Agent       string  `json:"agent,omitempty" doc:"The session's own if absent."`
 	Prompt      string  `json:"prompt,omitempty" doc:"The first prompt. With none, nothing runs."`
 	Name        *string `json:"name,omitempty" doc:"The session's own if absent, and none if blank."`
-	YOLO        *bool   `json:"yolo,omitempty" doc:"It is never inherited. The Node's default if absent."`
+	YOLO        bool    `json:"yolo,omitempty" doc:"Let the new agent act without asking. Neither the old session nor the Node's default turns this on."`
 	Stop        bool    `json:"stop,omitempty" doc:"Stop the old session, once the new one exists."`
 
 	// IdempotencyKey makes a repeat of the request return the first one's session.

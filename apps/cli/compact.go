@@ -20,7 +20,7 @@ The new agent is given a summary with its first prompt, so with no prompt nothin
 The summary is drawn from the transcript, with no model call, unless you have the old
 agent write it with --write, or give your own with --summary.
 
-The name and tags carry over. YOLO does not, and no files move.`
+The name and tags carry over, and no files move. It is YOLO only with --yolo.`
 
 type compactOptions struct {
 	request                        fleet.CompactRequest
@@ -31,12 +31,8 @@ type compactOptions struct {
 func (a *app) compactCommand() *cobra.Command {
 	var o compactOptions
 	var name string
-	var yolo bool
 	var cmd *cobra.Command
 	cmd = a.command("compact SESSION [PROMPT...]", "Continue a session in a fresh one, from a summary", func(ctx context.Context, args []string) error {
-		if cmd.Flags().Changed("yolo") {
-			o.request.YOLO = &yolo
-		}
 		if cmd.Flags().Changed("name") {
 			o.request.Name = &name
 		}
@@ -64,7 +60,7 @@ func (a *app) compactCommand() *cobra.Command {
 	flags.StringVar(&o.workspace, "workspace", "", "continue in this `WORKSPACE` (default: the session's)")
 	flags.StringVar(&o.request.Agent, "agent", "", "the agent's `NAME` (default: the session's)")
 	flags.StringVar(&name, "name", "", "the new session's `NAME` (default: the old one's)")
-	flags.BoolVar(&yolo, "yolo", false, "let the new agent act without asking")
+	flags.BoolVar(&o.request.YOLO, "yolo", false, "let the new agent act without asking")
 	flags.BoolVar(&o.request.Stop, "stop", false, "stop the old session, once the new one exists")
 	flags.BoolVarP(&o.wait, "wait", "w", false, "show the prompt's turn, and exit with its outcome")
 	verboseFlag(cmd, &o.verbose)

@@ -49,7 +49,8 @@ func (h *Host) Compact(ctx context.Context, sessionID string, req fleet.CompactR
 	}
 	start := fleet.SessionRequest{
 		PlacementID: cmp.Or(req.PlacementID, old.PlacementID), Agent: cmp.Or(strings.TrimSpace(req.Agent), old.Agent),
-		Prompt: req.Prompt, Name: *cmp.Or(req.Name, &old.Name), YOLO: req.YOLO,
+		Prompt: req.Prompt, Name: *cmp.Or(req.Name, &old.Name),
+		YOLO: &req.YOLO, // never the Node's default, or work that has been asking would stop doing so
 	}
 	fresh, err := h.createSession(ctx, idFor(ctx, "compact/"+sessionID, req.IdempotencyKey), start, func(s *session) {
 		s.CompactedFrom, s.Title, s.Tags = old.ID, old.Title, old.Tags
@@ -137,7 +138,7 @@ func (s *session) unlink() {
 }
 
 // seeded returns a turn's prompt for the keeper. Each has the summary with it until the agent shows that it has taken
-// one in, so no withdrawal, cancel or crash loses it. A slash command does not, since it reaches no model.
+// one in, so no withdrawal, cancel or crash loses it. A slash command does not, or agents would take it for text.
 func (r *record) seeded(t *hoststore.Turn) wire.Prompt {
 	prompt := promptOf(t)
 	r.noteOpening(t.Prompt)

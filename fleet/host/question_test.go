@@ -137,13 +137,13 @@ func TestAQuestionExpires(t *testing.T) {
 
 func TestAQuestionThatIsWithdrawnOrCannotBeShownIsSaidToBe(t *testing.T) {
 	r := newRig(t)
-	s, _ := r.run(`mock: raw {"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"mode":"form","message":"Go?","requestedSchema":{}}}
+	s, turn := r.run(`mock: raw {"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"mode":"form","message":"Go?","requestedSchema":{}}}
 		raw {"jsonrpc":"2.0","method":"$/cancel_request","params":{"requestId":"q"}}
 		form Where? '{"properties":{"address":{"type":"object"}}}'`)
 	withdrawn := r.settledQuestion(r.entriesOf(s.ID, fleet.KindQuestion)[0].Question.ID, fleet.QuestionCancelled, "")
 	equal(t, "the reason", withdrawn.Reason, "The agent withdrew its question.")
-	equal(t, "what the agent was told", r.Text(s.ID), "declined")
-	holds(t, "the notices", asJSON(r.entriesOf(s.ID, fleet.KindNotice)), `was declined, because its field \"address\" is not`, "It asked: Where?")
+	holds(t, "what the agent made of it", turn.Error, "cannot ask a question")
+	holds(t, "the notices", asJSON(r.entriesOf(s.ID, fleet.KindNotice)), `could not be shown, because its field \"address\" is not`, "It asked: Where?")
 }
 
 func TestANodeCannotForgeAnAnswerOrChangeItsQuestion(t *testing.T) {
@@ -202,6 +202,9 @@ func TestClaudeAsksItsQuestionsEvenInYOLO(t *testing.T) {
 	must(r.Host.Answer(r.ctx, r.WaitQuestion(s.ID).ID, fleet.AnswerRequest{Action: fleet.ActionDecline}))
 	equal(t, "the turn after a decline", string(r.WaitTurn(s.ID, turn.ID).Status), "completed")
 	holds(t, "what the model was told of it", r.Text(s.ID), "did not answer")
+
+	tooLong := strings.Replace(ask, "One file", strings.Repeat("x", fleet.MaxQuestionBytes), 1)
+	holds(t, "what the model was told of one that cannot be shown", r.tell(s.ID, tooLong), "Could not present the question")
 
 	turn = r.Prompt(s.ID, ask)
 	q = r.WaitQuestion(s.ID)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
-	"github.com/agentfleet/agentfleet/fleet/wire"
 	"github.com/agentfleet/agentfleet/store/hoststore"
 )
 
@@ -38,9 +37,11 @@ var errNothingSaid = fleet.Errorf(fleet.ErrConflict, "nothing has been said in t
 
 func asksForSummary(prompt string) bool { return opening(prompt) == opening(summarizePrompt) }
 
-// isAside reports whether a prompt is about the session and not about its work.
+// isAside reports whether a prompt is about the session and not about its work. A command
+// that is not known to be is taken for work, as /review and a project's own commands are.
 func isAside(prompt string) bool {
-	return asksForSummary(prompt) || wire.IsCommand(prompt) && !strings.Contains(opening(prompt), " ")
+	name, isCommand := strings.CutPrefix(opening(prompt), "/")
+	return asksForSummary(prompt) || isCommand && (reportsUsage(name) || slices.Contains([]string{"compact", "help", "model"}, name))
 }
 
 // Summarize asks a session's agent to write its summary, in a turn like any other: it waits

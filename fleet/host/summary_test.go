@@ -14,13 +14,7 @@ func (r rig) summary(id string) fleet.Summary { return must(r.Client.Summary(r.c
 func TestASummaryIsDrawnFromTheTranscript(t *testing.T) {
 	r := newRig(t)
 	s := r.Start("mock: plan Stale; diff old.go a b; choose 'Which database?' SQLite Postgres")
-	var asked []fleet.Question
-	r.Eventually("a question", func() bool {
-		asked = must(r.Client.Questions(r.ctx, s.ID, firstPage)).Items
-		return len(asked) > 0
-	})
-	field := asked[0].Fields[0]
-	must(r.Host.Answer(r.ctx, asked[0].ID, fleet.AnswerRequest{Action: fleet.ActionAnswer, Values: map[string]any{field.Name: field.Choices[1].Value}}))
+	must(r.answer(r.WaitQuestion(s.ID).ID, map[string]any{"choice": "Postgres"}))
 	r.WaitTurn(s.ID, s.TurnID)
 	r.WaitTurn(s.ID, r.Prompt(s.ID, "mock: plan Lex Parse\nsay Starting; diff src/lex.go a b; diff old.go b c\nsay '## First request'; fail overloaded").ID)
 	r.reply(s.ID, fleet.PromptRequest{Prompt: "/context"})
@@ -35,6 +29,14 @@ func TestASummaryIsDrawnFromTheTranscript(t *testing.T) {
 	for _, absent := range []string{"/context", "Context:", "too long to read", "requests between"} {
 		equal(t, "it has "+absent, strings.Contains(summary.Text, absent), false)
 	}
+}
+
+func TestASummaryKeepsTheWorkOfASlashCommand(t *testing.T) {
+	r := newRig(t)
+	s := r.Start("/review")
+	must(r.decide(r.WaitApproval(s.ID).ID, fleet.Deny))
+	r.WaitTurn(s.ID, s.TurnID)
+	holds(t, "the summary", r.summary(s.ID).Text, "## First request\n\n> /review", "The agent's last reply", "was completed")
 }
 
 func TestASummaryOfALongSessionKeepsItsEndsAndSaysWhatIsMissing(t *testing.T) {

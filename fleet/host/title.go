@@ -22,9 +22,14 @@ func opening(text string) string {
 	return wire.Prefix(squash(wire.Prefix(text, maxSentence)), echoLength)
 }
 
-// titleAfter gives a session that has no title the start of a prompt, unless that says nothing about its work.
+// makesTitle is false for the request for a summary, and for a bare slash command.
+func makesTitle(text string) bool {
+	return !asksForSummary(text) && (!wire.IsCommand(text) || strings.Contains(opening(text), " "))
+}
+
+// titleAfter gives a session that has no title the start of a prompt.
 func (r *record) titleAfter(t hoststore.Turn) {
-	if !isAside(t.Prompt) {
+	if makesTitle(t.Prompt) {
 		r.Title = cmp.Or(r.Title, titleOf(gist(t.Prompt, t.Attachments)))
 	}
 }
@@ -38,7 +43,7 @@ func (r *record) noteOpening(prompt string) {
 // Fleet's own words, or a "carry on" that says less than the title that the session has.
 func (r *record) takeTitle(title string) {
 	start := opening(title)
-	if start != "" && !slices.Contains(r.Openings, start) && !isAside(title) && !strings.HasPrefix(start, "<"+seedTag) {
+	if start != "" && !slices.Contains(r.Openings, start) && makesTitle(title) && !strings.HasPrefix(start, "<"+seedTag) {
 		r.Title = titleOf(title)
 	}
 }

@@ -25,7 +25,7 @@ func (h *Host) Usage(ctx context.Context, sessionID string, req fleet.PageReques
 	}
 	report := fleet.UsageReport{SessionID: s.id, Usage: s.Usage, Account: s.Account, Turns: []fleet.TurnUsage{}}
 	for _, c := range s.Controls.Commands {
-		if slices.Contains([]string{"context", "usage", "cost", "stats", "status"}, c.Name) {
+		if reportsUsage(c.Name) {
 			report.Commands = append(report.Commands, c.Name)
 		}
 	}
@@ -41,6 +41,10 @@ func (h *Host) Usage(ctx context.Context, sessionID string, req fleet.PageReques
 		})
 	}
 	return report, err
+}
+
+func reportsUsage(command string) bool {
+	return slices.Contains([]string{"context", "usage", "cost", "stats", "status"}, command)
 }
 
 // noteUsage applies what a keeper's report says of the context, the cost and the account. What it leaves out is as it was.

@@ -13,6 +13,7 @@ import (
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/fleettest"
 	"github.com/agentfleet/agentfleet/fleet/host"
+	"github.com/agentfleet/agentfleet/fleet/node"
 	"github.com/agentfleet/agentfleet/openapi"
 	"github.com/agentfleet/agentfleet/openapi/server"
 )
@@ -173,10 +174,25 @@ func TestARouteThatIsNotInTheTableIsRefusedToEveryone(t *testing.T) {
 }
 
 func TestYOLONeedsTheScopeToApprove(t *testing.T) {
-	c := start(t, fleettest.Options{})
+	c := start(t, fleettest.Options{Node: func(cfg *node.Config) { cfg.YOLO = true }})
 	runner := c.as(must(c.Auth.ConsoleToken(t.Context(), fleet.TokenRequest{Name: "runner", Scopes: []fleet.Scope{fleet.ScopeRun}})).Secret)
-	runner.call("POST /api/sessions", object("placementId", c.Nodes[0].PlacementID, "yolo", true)).wantProblem(403, fleet.ErrForbidden, `"approve"`)
-	runner.call("POST /api/sessions", object("placementId", c.Nodes[0].PlacementID)).want(201)
+	isYOLO := func(who caller, route, body string, want bool) string {
+		t.Helper()
+		s := decode[fleet.Session](who.call(route, body).want(201))
+		if s.YOLO != want {
+			t.Errorf("%s %s gave YOLO %t", route, body, s.YOLO)
+		}
+		return s.ID
+	}
+	create, place := "POST /api/sessions", c.Nodes[0].PlacementID
+	runner.call(create, object("placementId", place, "yolo", true)).wantProblem(403, fleet.ErrForbidden, `"approve"`)
+	isYOLO(runner, create, object("placementId", place), false)
+
+	compact := create + "/" + isYOLO(c, create, object("placementId", place), true) + "/compact"
+	runner.call(compact, `{"summary":"x","yolo":true}`).wantProblem(403, fleet.ErrForbidden, `"approve"`)
+	isYOLO(runner, compact, `{"summary":"x"}`, false)
+	isYOLO(c, compact, `{"summary":"x"}`, false)
+	isYOLO(c, compact, `{"summary":"x","yolo":true}`, true)
 }
 
 func TestAnEmbeddersOwnPrincipalIsHeldToItsScopes(t *testing.T) {

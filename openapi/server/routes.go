@@ -106,9 +106,9 @@ func (s *server) addSessionRoutes() {
 			return h.Sessions(ctx, fleet.SessionFilter{WorkspaceID: in.WorkspaceID, NodeID: in.NodeID, Live: in.Live, Match: in.Match}, fleet.PageRequest(in.Page))
 		}, filteredBy[fleet.SessionFilter])
 	add(g, "POST /api/sessions", "createSession", "Start a session in a placement",
-		withBody(func(ctx context.Context, req fleet.SessionRequest) (fleet.Session, error) {
-			if p, _ := fleet.PrincipalFrom(ctx); req.YOLO != nil && *req.YOLO && !p.Can(fleet.ScopeApprove) {
-				return fleet.Session{}, p.Require(fleet.ScopeApprove) // YOLO approves everything in advance
+		withBody(func(ctx context.Context, req fleet.SessionRequest) (_ fleet.Session, err error) {
+			if req.YOLO, err = permittedYOLO(ctx, req.YOLO); err != nil {
+				return fleet.Session{}, err
 			}
 			req.IdempotencyKey = repeatOf(ctx).key
 			restoreUploads(ctx, req.Attachments)
@@ -163,4 +163,17 @@ func (s *server) addInboxRoutes() {
 	add(g, "POST /api/approvals/{id}", "decide", "Answer an approval", byIDWithBody(h.Decide))
 	add(g, "GET /api/signals", "signals", "List what needs a person, oldest first", paged(h.Signals))
 	remove(g, "DELETE /api/signals/{id}", "dismissSignal", "Close a signal that has been seen", h.DismissSignal)
+}
+
+// permittedYOLO returns the YOLO of a request that starts a session. YOLO approves everything in advance,
+// so a caller who may not approve can neither ask for it nor come by it as a Node's default.
+func permittedYOLO(ctx context.Context, asked *bool) (*bool, error) {
+	p, _ := fleet.PrincipalFrom(ctx)
+	if asked != nil && *asked {
+		return asked, p.Require(fleet.ScopeApprove)
+	}
+	if p.Can(fleet.ScopeApprove) {
+		return asked, nil
+	}
+	return new(false), nil
 }

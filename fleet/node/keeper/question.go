@@ -91,8 +91,8 @@ func (k *keeper) settleQuestion(q *question, status fleet.QuestionStatus, reason
 	}
 }
 
-func (k *keeper) noteDeclined(d acpclient.QuestionDeclined) {
-	text := fmt.Sprintf("A question from the agent was declined, because %v.", d.Why)
+func (k *keeper) noteRefused(d acpclient.QuestionRefused) {
+	text := fmt.Sprintf("The agent was told that its question could not be shown, because %v.", d.Why)
 	if d.Message != "" {
 		text += " It asked: " + d.Message
 	}

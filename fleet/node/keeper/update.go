@@ -41,8 +41,8 @@ func (k *keeper) onUpdate(update acpclient.Update) {
 			k.pose(u)
 		case acpclient.QuestionWithdrawn:
 			k.withdrawQuestion(u.Question)
-		case acpclient.QuestionDeclined:
-			k.noteDeclined(u)
+		case acpclient.QuestionRefused:
+			k.noteRefused(u)
 		case acpclient.TurnEnded:
 			k.turnEnded(u)
 		case acpclient.Diagnostic:

@@ -1997,7 +1997,7 @@ export interface components {
             stop?: boolean;
             /** @description At most 64 KiB. The session's own summary if absent. */
             summary?: string;
-            /** @description It is never inherited. The Node's default if absent. */
+            /** @description Let the new agent act without asking. Neither the old session nor the Node's default turns this on. */
             yolo?: boolean;
         };
         Controls: {
@@ -2863,7 +2863,7 @@ export interface components {
             placementId: string;
             /** @description The first prompt. */
             prompt?: string;
-            /** @description Let the agent act without asking. The Node's default if absent, which is off unless its owner changed it. */
+            /** @description Let the agent act without asking. It needs the scope approve. If absent it is off, unless the caller has that scope and the Node's owner made it the default. */
             yolo?: boolean;
         };
         SessionUpdate: {
