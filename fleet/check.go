@@ -1,6 +1,8 @@
 package fleet
 
 import (
+	"context"
+	"slices"
 	"strings"
 	"time"
 )
@@ -64,7 +66,23 @@ type AgentCheck struct {
 	SignedIn AgentLogin     `json:"signedIn" enum:"yes,no,unknown" doc:"Yes means that it has credentials, or a provider that needs none. Only a model call would show that they are valid."`
 	Features *AgentFeatures `json:"features,omitempty" doc:"Absent unless it starts."`
 	Findings []Finding      `json:"findings,omitempty" doc:"What is wrong, the gravest first. Those of a ready agent are warnings."`
-	Output   string         `json:"output,omitempty" doc:"The end of what a broken agent printed, as plain text, with secrets masked."`
+	Output   string         `json:"output,omitempty" doc:"The end of what a broken agent printed, as plain text, with secrets masked. Absent without the scope run."`
+}
+
+// ShownTo returns the Node as the caller may see it. What an agent printed in a check may have
+// a secret that no mask knows, so it is only for those who could have the agent print it anyway.
+func (n Node) ShownTo(ctx context.Context) Node {
+	if p, ok := PrincipalFrom(ctx); !ok || p.Can(ScopeRun) {
+		return n
+	}
+	n.Agents = slices.Clone(n.Agents)
+	for i, agent := range n.Agents {
+		if agent.Check != nil {
+			n.Agents[i].Check = new(*agent.Check)
+			n.Agents[i].Check.Output = ""
+		}
+	}
+	return n
 }
 
 // AgentFeatures is what an agent can do.

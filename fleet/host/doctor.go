@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -13,8 +14,6 @@ import (
 )
 
 const (
-	// doctorWait is well inside the time that proxies allow a request.
-	doctorWait = 20 * time.Second
 	// checkSlack is what a Node may need beyond a check's own timeout, to clear up.
 	checkSlack = 150 * time.Second
 
@@ -31,14 +30,14 @@ type checkRun struct {
 }
 
 // Doctor has a Node check its agents, or one of them, which calls no model. It returns the Node when that is done,
-// or after 20 seconds with the agents that are left marked as checking. Those carry on, also if ctx ends, and each result is
+// or after [Config.DoctorWait] with the agents that are left marked as checking. Those carry on, also if ctx ends, and each result is
 // stored and published as a change to the Node. An agent that is being checked already is not checked twice.
 func (h *Host) Doctor(ctx context.Context, nodeID string, req fleet.DoctorRequest) (fleet.Node, error) {
 	runs, err := h.beginChecks(ctx, nodeID, req)
 	if err != nil {
 		return fleet.Node{}, err
 	}
-	patience := time.NewTimer(doctorWait)
+	patience := time.NewTimer(cmp.Or(h.cfg.DoctorWait, 20*time.Second))
 	defer patience.Stop()
 	for _, run := range runs {
 		select {

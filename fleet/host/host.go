@@ -45,6 +45,8 @@ type Config struct {
 	// Decider, if set, has a say in approvals beside the rules. DeciderTimeout is how long it gets: 10 seconds if zero.
 	Decider        Decider
 	DeciderTimeout time.Duration
+	// DoctorWait is how long [Host.Doctor] waits: if zero 20 seconds, which is well inside what proxies allow a request.
+	DoctorWait time.Duration
 	// Now is the Host's clock; time.Now if nil.
 	Now    func() time.Time
 	Logger *slog.Logger

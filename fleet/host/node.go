@@ -13,19 +13,19 @@ import (
 )
 
 // Nodes lists the Nodes, in the order of their enrollment.
-func (h *Host) Nodes(_ context.Context, page fleet.PageRequest) (fleet.Page[fleet.Node], error) {
+func (h *Host) Nodes(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Node], error) {
 	h.catalog.mu.Lock()
 	defer h.catalog.mu.Unlock()
 	var list []fleet.Node
 	for _, n := range h.catalog.nodes {
-		list = append(list, n.view())
+		list = append(list, n.view().ShownTo(ctx))
 	}
 	return pageOf(list, page, func(n fleet.Node) string { return sortKey(n.EnrolledAt.UnixNano(), n.ID) }, nil)
 }
 
 // Node returns one Node.
-func (h *Host) Node(_ context.Context, id string) (view fleet.Node, err error) {
-	if !h.catalog.withNode(id, func(n *node) { view = n.view() }) {
+func (h *Host) Node(ctx context.Context, id string) (view fleet.Node, err error) {
+	if !h.catalog.withNode(id, func(n *node) { view = n.view().ShownTo(ctx) }) {
 		err = notFound("Node", id)
 	}
 	return view, err

@@ -114,6 +114,7 @@ func (st *stream) pump(ctx context.Context) error {
 	for {
 		frames, err := st.watcher.Next(ctx)
 		if err = cmp.Or(err, ctx.Err()); err == nil { // Next gives what is ready, even to one who has just lost access
+			hideCheckOutput(ctx, frames)
 			err = st.send(frames...)
 		}
 		if err != nil {

@@ -1729,7 +1729,7 @@ export interface components {
             features?: components["schemas"]["AgentFeatures"];
             /** @description What is wrong, the gravest first. Those of a ready agent are warnings. */
             findings?: components["schemas"]["Finding"][];
-            /** @description The end of what a broken agent printed, as plain text, with secrets masked. */
+            /** @description The end of what a broken agent printed, as plain text, with secrets masked. Absent without the scope run. */
             output?: string;
             /** @description Its program, if that was found. */
             path?: string;
