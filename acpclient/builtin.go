@@ -78,6 +78,8 @@ func Copilot(program string, extraArgs ...string) Profile {
 		Counting:       Counting{Span: SinceStart, InputHasCache: true},
 		SignedOutWords: []string{"Your credentials may be expired or invalid"},
 
+		KeepsUnfinished: true,
+
 		Checking: Checking{SessionNeedsLogin: true},
 	}
 }
@@ -104,6 +106,8 @@ func Claude(program string, extraArgs ...string) Profile {
 		LoginCommand:   "claude-agent-acp --cli auth login",
 		Terminal:       Terminal{Resume: "claude --resume ", Files: ClaudeFiles},
 
+		KeepsUnfinished: true,
+
 		Checking: Checking{NodeJS: "22"}, // it answers auth/status
 	}
 }
@@ -128,6 +132,8 @@ func Codex(program string, extraArgs ...string) Profile {
 		UpdateCommand:  "npm install -g @zed-industries/codex-acp@latest",
 		LoginCommand:   "npx @openai/codex login",
 		Terminal:       Terminal{Resume: "codex resume "},
+
+		KeepsUnfinished: true,
 
 		Checking: Checking{
 			SessionNeedsLogin: true,
@@ -222,6 +228,8 @@ func OpenCode(program string, extraArgs ...string) Profile {
 		LoginCommand:   "opencode auth login",
 		TitleInList:    true,
 		Terminal:       Terminal{Resume: "opencode --session ", ListsByProject: true},
+
+		KeepsUnfinished: true,
 
 		Checking: Checking{
 			Subcommand: "acp", FreeModels: "opencode/", DiscardCommand: []string{"session", "delete"},

@@ -44,6 +44,8 @@ type Profile struct {
 	// ModePrefix opens a chunk that is no part of the reply, but names the mode that the agent has entered.
 	ModePrefix string   `json:"modePrefix,omitempty"`
 	Counting   Counting `json:"counting,omitzero"`
+	// KeepsUnfinished says that the agent remembers a prompt once it has begun to answer, however the turn ends.
+	KeepsUnfinished bool `json:"keepsUnfinished,omitempty"`
 	// TitleInList says that the agent gives a session's title only in its list of sessions.
 	TitleInList bool `json:"titleInList,omitempty"`
 	// SavesResources says that the agent gives its model neither the name nor the
@@ -73,7 +75,8 @@ func Mock(command []string) Profile {
 		AllowAllArgs: []string{"--allow-all"},
 		Asking:       Asking{Set: []Setting{{"allow_all", "off"}}},
 
-		Counting: Counting{Span: SinceStart},
+		Counting:        Counting{Span: SinceStart},
+		KeepsUnfinished: true,
 	}
 }
 

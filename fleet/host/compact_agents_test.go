@@ -75,6 +75,15 @@ func TestRealAgentsKeepTheSummary(t *testing.T) {
 			unlucky := must(r.Client.Compact(r.ctx, old.ID, req))
 			equal(t, "a refused turn", r.WaitTurn(unlucky.ID, unlucky.TurnID).Status, "failed")
 			equal(t, "the summary after that", r.tell(unlucky.ID, "find: walls are ochre"), "found")
+			must(r.Client.Stop(r.ctx, unlucky.ID))
+
+			// Gemini forgets a prompt whose turn is cancelled, even once it has begun to answer.
+			req.Prompt = "slow"
+			cancelled := must(r.Client.Compact(r.ctx, old.ID, req))
+			r.waitText(cancelled.ID, "tick2")
+			must(r.Client.Cancel(r.ctx, cancelled.ID, fleet.CancelRequest{}))
+			r.WaitTurn(cancelled.ID, cancelled.TurnID)
+			equal(t, "how often it has it after a cancel", strings.Count(r.tell(cancelled.ID, "history"), "say counted"), 1)
 		})
 	}
 }

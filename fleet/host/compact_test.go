@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/node"
 )
 
 const finding = "The parser is half done."
@@ -90,6 +91,18 @@ func TestTheSummaryWaitsForAPromptThatIsTakenIn(t *testing.T) {
 			holds(t, "what the agent got", r.background(fresh.ID), finding)
 			equal(t, "what it got next", r.background(fresh.ID), "")
 		})
+	}
+}
+
+func TestAnAgentThatMayForgetACancelledTurnGetsTheSummaryAgain(t *testing.T) {
+	for _, keeps := range []bool{true, false} {
+		r := newRig(t, func(c *node.Config) { c.Agents[0].KeepsUnfinished = keeps })
+		fresh, _ := r.compacted(fleet.CompactRequest{Prompt: "mock: say begun; wait"})
+		r.waitText(fresh.ID, "begun")
+		must(r.Client.Cancel(r.ctx, fresh.ID, fleet.CancelRequest{}))
+		r.WaitTurn(fresh.ID, fresh.TurnID)
+		equal(t, "it is given again", strings.Contains(r.background(fresh.ID), finding), !keeps)
+		equal(t, "what it got after a completed turn", r.background(fresh.ID), "")
 	}
 }
 

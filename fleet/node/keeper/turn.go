@@ -75,9 +75,8 @@ func (k *keeper) active() {
 		k.conversing = true
 		k.report(wire.Report{Conversing: true})
 	}
-	if t := k.turn; t != nil && t.Background != "" && t.sent && !t.cancelled { // an agent may answer a cancel and forget the prompt
-		t.Background = ""
-		k.report(wire.Report{Seeded: true})
+	if k.cfg.Agent.KeepsUnfinished {
+		k.noteSeeded()
 	}
 	if k.turn == nil && k.agent != nil {
 		k.turn = &turn{Prompt: wire.Prompt{TurnID: wire.OwnTurnID(k.cfg.Dir.sessionID(), k.seq+1)}, own: true}
@@ -89,12 +88,21 @@ func (k *keeper) active() {
 	}
 }
 
+// noteSeeded tells the Host that the agent has the background of this turn's prompt for good.
+func (k *keeper) noteSeeded() {
+	if t := k.turn; t != nil && t.Background != "" && t.sent && !t.cancelled { // an agent may answer a cancel and forget the prompt
+		t.Background = ""
+		k.report(wire.Report{Seeded: true})
+	}
+}
+
 func (k *keeper) turnEnded(end acpclient.TurnEnded) {
 	if k.turn == nil || k.turn.own || end.Outcome == acpclient.Interrupted {
 		return // the session is ending, and the Host will say why
 	}
 	if end.Outcome == acpclient.Completed {
 		k.active()
+		k.noteSeeded()
 	}
 	entry := fleet.Entry{Outcome: fleet.Outcome(end.Outcome), Tokens: (*fleet.Tokens)(end.Tokens)}
 	if end.Err != nil && end.Outcome == acpclient.Failed {
