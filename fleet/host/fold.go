@@ -74,11 +74,8 @@ func (s *session) adopt(e *fleet.Entry, skew time.Duration) error {
 		return nil
 	}
 	a.ID, a.SessionID, a.EntryID = fleet.DeriveID("approval", s.id, strconv.FormatInt(e.ID, 10)), s.id, e.ID
-	if s.approval(a.ID) == nil && e.ID != wire.EntryID(e.Seq) { // it was settled, and has left memory
-		stored, err := s.host.store.Approval(context.WithoutCancel(s.host.ctx), a.ID)
-		if err == nil {
-			s.Approvals = append(s.Approvals, stored)
-		} else if !errors.Is(err, hoststore.ErrNoRow) {
+	if s.approval(a.ID) == nil {
+		if err := recallSettled(s, e, a.ID, s.host.store.Approval, &s.Approvals); err != nil {
 			return err
 		}
 	}

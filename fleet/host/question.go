@@ -3,14 +3,12 @@ package host
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/wire"
-	"github.com/agentfleet/agentfleet/store/hoststore"
 )
 
 // Questions lists the questions that wait for an answer, oldest first: those of one session, or of all if sessionID is empty.
@@ -85,11 +83,8 @@ func (s *session) adoptQuestion(e *fleet.Entry) error {
 	q := e.Question
 	q.ID, q.SessionID, q.EntryID = fleet.DeriveID("question", s.id, strconv.FormatInt(e.ID, 10)), s.id, e.ID
 	q.Answer, q.AnsweredBy = nil, ""
-	if s.question(q.ID) == nil && e.ID != wire.EntryID(e.Seq) { // it was settled, and has left memory
-		stored, err := s.host.store.Question(context.WithoutCancel(s.host.ctx), q.ID)
-		if err == nil {
-			s.Questions = append(s.Questions, stored)
-		} else if !errors.Is(err, hoststore.ErrNoRow) {
+	if s.question(q.ID) == nil {
+		if err := recallSettled(s, e, q.ID, s.host.store.Question, &s.Questions); err != nil {
 			return err
 		}
 	}
@@ -115,21 +110,6 @@ func (s *session) excessQuestion(q fleet.Question) string {
 		return "more questions than can wait at once"
 	}
 	return ""
-}
-
-// closeQuestions cancels the questions that an ended session left pending. Call it within amend.
-func (s *session) closeQuestions() {
-	for _, q := range s.Questions {
-		if q.Status != fleet.QuestionPending {
-			continue
-		}
-		q.Status, q.Reason, q.SettledAt = fleet.QuestionCancelled, "The session ended.", s.host.now()
-		if q.Answer != nil && q.Answer.Action != fleet.ActionCancel && s.Exit == nil {
-			q.Reason = "The session ended before its Node confirmed that the agent had the answer."
-		}
-		was, _ := s.recent.Entry(q.EntryID)
-		s.put(s.nextSeq(), fleet.Entry{ID: q.EntryID, Kind: fleet.KindQuestion, At: q.CreatedAt, TurnID: was.TurnID, Question: &q})
-	}
 }
 
 func (r *record) question(id string) *fleet.Question {

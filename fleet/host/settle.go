@@ -34,8 +34,8 @@ func (s *session) settle(ended wire.Ended) {
 		if ended.Damaged && s.Exit == nil { // the keeper's last word is its last event
 			s.noteHole(s.nextSeq(), "its last events may be missing")
 		}
-		s.closeEntries()
-		s.closeQuestions()
+		s.closeTools()
+		s.closeWaiting()
 		cutShort := s.closeTurns(exit)
 		s.Stopping, s.HeldUp, s.Commands, s.ActiveAt = false, "", nil, s.host.now()
 		s.AutoResume = ended.Restart && (exit.Cause == wire.CauseNodeStopped || exit.Cause == wire.CauseNodeLost)
@@ -53,34 +53,48 @@ func (s *session) settle(ended wire.Ended) {
 	s.host.hub.resetAhead(s.id, s.Seq)
 }
 
-// closeEntries denies the approvals that were pending, and ends the tool calls that had no result.
-func (s *session) closeEntries() {
+// closeTools ends the tool calls that had no result. It brings the entries of what is pending into memory too.
+func (s *session) closeTools() {
 	stored, err := s.host.store.UnfinishedEntries(context.WithoutCancel(s.host.ctx), s.id)
 	if err != nil {
 		s.host.log.Error("cannot read a session's unfinished entries", "session", s.id, "err", err)
 	}
 	s.recent.Load(stored...)
-	for _, e := range slices.DeleteFunc(s.recent.Entries(), func(e fleet.Entry) bool { return !hoststore.Unfinished(e) || e.Question != nil }) {
-		if e.Tool != nil {
+	for _, e := range s.recent.Entries() {
+		if e.Tool != nil && !e.Tool.Status.Finished() {
 			e.Tool = new(*e.Tool)
 			e.Tool.Status = fleet.ToolCancelled
+			s.put(s.nextSeq(), e)
 		}
-		if e.Approval != nil {
-			e.Approval = new(*e.Approval)
-			e.Approval.Status, e.Approval.Reason, e.Approval.DecidedAt = fleet.Denied, "The session ended.", s.host.now()
-			if have := s.approval(e.Approval.ID); have != nil {
-				keepAnswer(e.Approval, have)
-			}
-			if e.Approval.Decision == fleet.AllowOnce && s.Exit == nil {
-				e.Approval.Reason = "The session ended before its Node confirmed the allow. After a power cut there, the action may have run."
-			}
-		}
+	}
+}
+
+// closeWaiting denies the approvals and cancels the questions that were pending.
+// It goes by the record, since a Node can put something else in the place of an entry.
+func (s *session) closeWaiting() {
+	const reason = "The session ended."
+	unconfirmed := s.Exit == nil // the keeper left no last word, so it may have passed on an answer unrecorded
+	put := func(e fleet.Entry) {
+		was, _ := s.recent.Entry(e.ID)
+		e.At, e.TurnID = cmp.Or(was.At, e.At), was.TurnID
 		s.put(s.nextSeq(), e)
 	}
 	for _, a := range s.Approvals {
-		if a.Status == fleet.Pending { // its Node put something else in the place of its entry
-			a.Status, a.Reason, a.DecidedAt, a.Always = fleet.Denied, "The session ended.", s.host.now(), nil
-			s.put(s.nextSeq(), fleet.Entry{ID: a.EntryID, Kind: fleet.KindApproval, At: a.CreatedAt, Approval: &a})
+		if a.Status == fleet.Pending {
+			a.Status, a.Reason, a.DecidedAt, a.Always, a.Rev = fleet.Denied, reason, s.host.now(), nil, 0
+			if unconfirmed && a.Decision == fleet.AllowOnce {
+				a.Reason = "The session ended before its Node confirmed the allow. After a power cut there, the action may have run."
+			}
+			put(fleet.Entry{ID: a.EntryID, Kind: fleet.KindApproval, At: a.CreatedAt, Approval: &a})
+		}
+	}
+	for _, q := range s.Questions {
+		if q.Status == fleet.QuestionPending {
+			q.Status, q.Reason, q.SettledAt, q.Rev = fleet.QuestionCancelled, reason, s.host.now(), 0
+			if unconfirmed && q.Answer != nil && q.Answer.Action != fleet.ActionCancel {
+				q.Reason = "The session ended before its Node confirmed that the agent had the answer."
+			}
+			put(fleet.Entry{ID: q.EntryID, Kind: fleet.KindQuestion, At: q.CreatedAt, Question: &q})
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/wire"
 	"github.com/agentfleet/agentfleet/store/hoststore"
 )
 
@@ -38,6 +40,20 @@ func (h *Host) openWaiting(ctx context.Context, what, id string, stored func() (
 		}
 	}
 	return h.open(ctx, sessionID)
+}
+
+// recallSettled brings back into memory the approval or question that an entry rewrites, which left it once settled.
+func recallSettled[T any](s *session, e *fleet.Entry, id string, read func(context.Context, string) (T, error), held *[]T) error {
+	if e.ID == wire.EntryID(e.Seq) { // it is new
+		return nil
+	}
+	stored, err := read(context.WithoutCancel(s.host.ctx), id)
+	if err == nil {
+		*held = append(*held, stored)
+	} else if !errors.Is(err, hoststore.ErrNoRow) {
+		return err
+	}
+	return nil
 }
 
 // missing words a row's absence for the caller of the API, and leaves any other error as it is.
