@@ -3,7 +3,6 @@ package host
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/wire"
