@@ -31,6 +31,13 @@ type AgentSessionList struct {
 	Items    []AgentSession `json:"items"`
 	Next     string         `json:"next,omitempty" doc:"The cursor of the next page. Absent on the last."`
 	Unlisted []Unlisted     `json:"unlisted,omitempty" doc:"The agents whose sessions are missing."`
+	LeftOut  []LeftOut      `json:"leftOut,omitempty" doc:"How many sessions are on no page, and why."`
+}
+
+// LeftOut counts the agent sessions that a Node does not list, for one reason.
+type LeftOut struct {
+	Count  int    `json:"count"`
+	Reason string `json:"reason" doc:"Words that follow \"3 sessions\"."`
 }
 
 // Unlisted is an agent that did not list its sessions.

@@ -39,7 +39,7 @@ func (e *elsewhere) load(ctx context.Context, a *app) (err error) {
 	}
 	for page := (fleet.PageRequest{Limit: fleet.MaxPageSize}); ; {
 		list, err := a.host.AgentSessions(ctx, e.at.ID, e.agent, page)
-		e.Items, e.Unlisted, page.Cursor = append(e.Items, list.Items...), list.Unlisted, list.Next
+		e.Items, e.Unlisted, e.LeftOut, page.Cursor = append(e.Items, list.Items...), list.Unlisted, list.LeftOut, list.Next
 		if err != nil || list.Next == "" {
 			return err
 		}
@@ -49,6 +49,9 @@ func (e *elsewhere) load(ctx context.Context, a *app) (err error) {
 func (e *elsewhere) noteUnlisted() {
 	for _, u := range e.Unlisted {
 		e.app.note(term.Yellow, "Those of %s are missing: %s", u.Agent, u.Problem)
+	}
+	for _, l := range e.LeftOut {
+		e.app.note(term.Dim, "Not shown: %s %s.", count(l.Count, "session"), l.Reason)
 	}
 }
 
@@ -96,7 +99,7 @@ func (a *app) agentSessionsCommand() *cobra.Command {
 				return cells
 			})
 		if e.noteUnlisted(); len(shown) < len(e.Items) {
-			a.note(term.Dim, "%d older ones are left out: see `%s`.", len(e.Items)-len(shown), e.hint("agent-sessions", "--all"))
+			a.note(term.Dim, "Not shown: %s. See `%s`.", count(len(e.Items)-len(shown), "older session"), e.hint("agent-sessions", "--all"))
 		}
 		return nil
 	})
@@ -241,10 +244,10 @@ func (a *app) resumeInTerminalCommand() *cobra.Command {
 	return cmd
 }
 
-// confirmAgentCopy says what --agent-copy would delete, unless that has been agreed to.
-func confirmAgentCopy(s fleet.Session, yes bool) error {
-	if yes || !s.CanDeleteAgentCopy { // then the Host says why not
-		return nil
+// unconfirmed says what --agent-copy would delete.
+func unconfirmed(s fleet.Session) error {
+	if !s.CanDeleteAgentCopy {
+		return fleet.Errorf(fleet.ErrConflict, "%s has no copy of %s that Fleet can delete; leave out --agent-copy", s.Agent, label(s))
 	}
 	return usagef("that would delete its transcript, and also %s's own session %q, for good, so that no terminal could resume it; add --yes to go ahead",
 		s.Agent, cmp.Or(s.Title, s.AgentSessionID))
@@ -258,7 +261,9 @@ func followingNote(s fleet.Session) string {
 	case s.State.Ended():
 		return "no longer followed"
 	case s.Terminal.State == fleet.TerminalWaiting:
-		return "waits in its terminal"
+		return strings.TrimSuffix("waits in its terminal: "+term.Short(s.Terminal.Title, 32), ": ")
+	case s.Terminal.Title != "":
+		return "in a terminal: " + term.Short(s.Terminal.Title, 32)
 	}
 	return "in a terminal"
 }

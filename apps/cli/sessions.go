@@ -176,10 +176,14 @@ func (a *app) resumeCommand() *cobra.Command {
 func (a *app) dismissCommand() *cobra.Command {
 	var agentCopy, yes bool
 	cmd := a.sessionCommand("dismiss", "Delete an ended session and its transcript", func(ctx context.Context, s fleet.Session) error {
-		if err := confirmAgentCopy(s, yes); agentCopy && err != nil {
-			return err
+		dismiss := a.host.DismissSession
+		if agentCopy {
+			if !yes {
+				return unconfirmed(s)
+			}
+			dismiss = a.host.DismissWithAgentCopy
 		}
-		err := a.host.DismissSession(ctx, s.ID, agentCopy)
+		err := dismiss(ctx, s.ID)
 		if err == nil {
 			a.done(deleted{s.ID, true}, "Dismissed %s.", label(s))
 		}

@@ -134,7 +134,7 @@ func (d realDesk) adoptsAndDeletes(canDelete bool, resume ...string) {
 	}
 	equal(d.t, "it can delete", d.session(s.ID).CanDeleteAgentCopy, canDelete)
 	if canDelete {
-		equal(d.t, "deleting", d.Client.DismissSession(d.ctx, s.ID, true), nil)
+		equal(d.t, "deleting", d.Client.DismissWithAgentCopy(d.ctx, s.ID), nil)
 		equal(d.t, "agent sessions left", len(d.listed()), 0)
 	}
 }

@@ -58,7 +58,7 @@ func TestCompactingRunsNothingAndGivesTheSummaryOnce(t *testing.T) {
 	equal(t, "the prompt as it is shown", r.entriesOf(fresh.ID, fleet.KindPrompt)[1].Text, "mock: background")
 
 	must(r.Client.Stop(r.ctx, fresh.ID))
-	equal(t, "dismissing it", r.Client.DismissSession(r.ctx, fresh.ID, false), nil)
+	equal(t, "dismissing it", r.Client.DismissSession(r.ctx, fresh.ID), nil)
 	equal(t, "the link after that", r.session(old.ID).CompactedTo, "")
 }
 
@@ -131,7 +131,7 @@ func TestASessionWhoseNodeIsGoneContinuesOnAnother(t *testing.T) {
 
 	equal(t, "deleting its placement", r.Client.DeletePlacement(r.ctx, old.PlacementID), nil)
 	refused(t, failure(r.Client.Compact(r.ctx, old.ID, fleet.CompactRequest{})), fleet.ErrConflict, "choose another")
-	equal(t, "dismissing it", r.Client.DismissSession(r.ctx, old.ID, false), nil)
+	equal(t, "dismissing it", r.Client.DismissSession(r.ctx, old.ID), nil)
 	holds(t, "the summary of the new one", must(r.Client.Summary(r.ctx, fresh.ID)).Text, "The summary that it began with", finding)
 }
 

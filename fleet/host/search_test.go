@@ -57,7 +57,7 @@ func TestWordsEnterAndLeaveTheIndexWithNobodySearching(t *testing.T) {
 	s, _ := r.run("mock: say quokkaquokka")
 	r.Eventually("the word to be indexed", inFile)
 	must(r.Client.Stop(r.ctx, s.ID))
-	if err := r.Client.DismissSession(r.ctx, s.ID, false); err != nil {
+	if err := r.Client.DismissSession(r.ctx, s.ID); err != nil {
 		t.Fatal(err)
 	}
 	r.RestartHost() // before it has been taken out

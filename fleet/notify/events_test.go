@@ -66,7 +66,7 @@ func TestARestartRepeatsNothingAndLosesNothing(t *testing.T) {
 	gone := w.Start("mock: say gone")
 	h.expect(fleet.NotifyTurnEnded, "completed")
 	must(w.Client.Stop(t.Context(), gone.ID))
-	must(0, w.Client.DismissSession(t.Context(), gone.ID, false))
+	must(0, w.Client.DismissSession(t.Context(), gone.ID))
 
 	// The Host goes on without its notifier, as it does for an instant before any crash.
 	w.Notify.Close()
@@ -154,7 +154,7 @@ func TestADeletedSessionLeavesNoDeliveryOnceAllAreMade(t *testing.T) {
 	well.settle(fleet.DeliveryDelivered, 1)
 	waiting := late.settle(fleet.DeliveryPending, 1)
 	must(w.Client.Stop(t.Context(), session.ID))
-	must(0, w.Client.DismissSession(t.Context(), session.ID, false))
+	must(0, w.Client.DismissSession(t.Context(), session.ID))
 	equal(t, "deliveries in the log", len(well.log()), 0)
 
 	late.Answer(http.StatusOK)

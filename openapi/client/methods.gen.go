@@ -568,12 +568,11 @@ func (c *Client) ClearEnded(ctx context.Context) (fleet.Cleared, error) {
 // DismissSession asks the Host to delete an ended session and its transcript.
 //
 //	DELETE /api/sessions/{id}
-func (c *Client) DismissSession(ctx context.Context, id string, agentCopy bool) error {
+func (c *Client) DismissSession(ctx context.Context, id string) error {
 	return c.do(ctx, request{
 		method: "DELETE",
 		path:   "/api/sessions/{id}",
 		ids:    map[string]string{"id": id},
-		query:  map[string]any{"agentCopy": agentCopy},
 	}, nil)
 }
 
@@ -830,6 +829,17 @@ func (c *Client) Usage(ctx context.Context, id string, page fleet.PageRequest) (
 		ids:    map[string]string{"id": id},
 		query:  map[string]any{"cursor": page.Cursor, "limit": page.Limit},
 	})
+}
+
+// DismissWithAgentCopy asks the Host to delete an ended session, its transcript and the agent's own record of it.
+//
+//	DELETE /api/sessions/{id}/with-agent-copy
+func (c *Client) DismissWithAgentCopy(ctx context.Context, id string) error {
+	return c.do(ctx, request{
+		method: "DELETE",
+		path:   "/api/sessions/{id}/with-agent-copy",
+		ids:    map[string]string{"id": id},
+	}, nil)
 }
 
 // Settings asks the Host to read the Host's settings.

@@ -36,7 +36,8 @@ func access() map[string][]fleet.Scope {
 		"POST /api/nodes/{id}/doctor": run,
 		"GET /api/nodes/{id}/folders": place,
 
-		"GET /api/nodes/{id}/agent-sessions": run, // its owner's private conversations
+		"GET /api/nodes/{id}/agent-sessions":        run, // its owner's private conversations
+		"DELETE /api/sessions/{id}/with-agent-copy": run,
 
 		"GET /api/workspaces":            read,
 		"POST /api/workspaces":           place,

@@ -118,6 +118,7 @@ func (s *server) addSessionRoutes() {
 		withBody(func(ctx context.Context, _ empty) (fleet.Cleared, error) { return h.ClearEnded(ctx) }), bodyOptional)
 	add(g, "GET /api/sessions/{id}", "session", "Read a session", byID(h.Session))
 	add(g, "PATCH /api/sessions/{id}", "updateSession", "Set a session's name, its tags, or both", byIDWithBody(h.UpdateSession))
+	remove(g, "DELETE /api/sessions/{id}", "dismissSession", "Delete an ended session and its transcript", h.DismissSession)
 	add(g, "POST /api/sessions/{id}/move", "moveSession", "Put a session before or after another of its placement", byIDWithBody(h.MoveSession), bodyOptional)
 	add(g, "POST /api/sessions/{id}/cancel", "cancel", "Cancel the running turn and keep the agent", byIDWithBody(h.Cancel), bodyOptional)
 	add(g, "POST /api/sessions/{id}/stop", "stop", "End the agent and every process that it started", action(h.Stop), bodyOptional)

@@ -3,8 +3,6 @@ package server
 import (
 	"context"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/openapi/server/internal/param"
 )
@@ -20,20 +18,6 @@ func (s *server) addAgentSessionRoutes() {
 		}) (fleet.AgentSessionList, error) {
 			return h.AgentSessions(ctx, in.ID, in.Agent, fleet.PageRequest(in.Page))
 		})
-
-	g := group{s, "Sessions"}
-	op := g.operation("DELETE /api/sessions/{id}", "dismissSession", "Delete an ended session and its transcript")
-	huma.Register(g.api, op.Operation, func(ctx context.Context, in *struct {
-		param.Resource
-		AgentCopy bool `query:"agentCopy" doc:"Also delete the agent's own record of it, for good. If that fails, nothing is deleted."`
-	}) (*struct{}, error) {
-		dismiss := h.DismissSession
-		if in.AgentCopy {
-			dismiss = h.DismissWithAgentCopy
-		}
-		if err := dismiss(ctx, in.ID); err != nil {
-			return nil, g.failure(ctx, op.OperationID, err)
-		}
-		return nil, nil
-	})
+	remove(group{s, "Sessions"}, "DELETE /api/sessions/{id}/with-agent-copy", "dismissWithAgentCopy",
+		"Delete an ended session, its transcript and the agent's own record of it", h.DismissWithAgentCopy)
 }

@@ -14,5 +14,5 @@ func callAgentSessionRoutes(c caller, nodeID, sessionID string) {
 		c.t.Errorf("the session %s has none of the agent sessions %+v", sessionID, list)
 	}
 	c.call("GET /api/nodes/"+nodeID+"/agent-sessions?agent=other", "").wantProblem(422, fleet.ErrAgentMissing, "other")
-	c.call("DELETE /api/sessions/"+sessionID+"?agentCopy=true", "").wantProblem(409, fleet.ErrInUse, "stop it")
+	c.call("DELETE /api/sessions/"+sessionID+"/with-agent-copy", "").wantProblem(409, fleet.ErrInUse, "stop it")
 }

@@ -92,7 +92,7 @@ func (b *bench) search(entries int) {
 		b.report("%-44s %3d hits; Go p50 %9s; REST p50 %9s, worst %9s, Host's CPU %9s",
 			one.name, hits, direct[i], ms(times.percentile(50)), ms(times.percentile(100)), ms(cpu))
 	}
-	check(b.Client.DismissSession(b.ctx, smallSession, false))
+	check(b.Client.DismissSession(b.ctx, smallSession))
 	b.report("taking a deleted session's words out: %.1f s of CPU", awaitRest(b.Host.PID()).Seconds())
 	b.report("the Host peaked at %.0f MiB", memory(b.Host.PID(), "status", "VmHWM"))
 }

@@ -1301,6 +1301,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/sessions/{id}/with-agent-copy": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete an ended session, its transcript and the agent's own record of it */
+        delete: operations["dismissWithAgentCopy"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/settings": {
         parameters: {
             query?: never;
@@ -1786,6 +1803,8 @@ export interface components {
         };
         AgentSessionList: {
             items: components["schemas"]["AgentSession"][];
+            /** @description How many sessions are on no page, and why. */
+            leftOut?: components["schemas"]["LeftOut"][];
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
             /** @description The agents whose sessions are missing. */
@@ -2255,6 +2274,12 @@ export interface components {
             items: components["schemas"]["Invitation"][];
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
+        };
+        LeftOut: {
+            /** Format: int64 */
+            count: number;
+            /** @description Words that follow "3 sessions". */
+            reason: string;
         };
         Meter: {
             /** Format: double */
@@ -5840,10 +5865,7 @@ export interface operations {
     };
     dismissSession: {
         parameters: {
-            query?: {
-                /** @description Also delete the agent's own record of it, for good. If that fails, nothing is deleted. */
-                agentCopy?: boolean;
-            };
+            query?: never;
             header?: never;
             path: {
                 id: string;
@@ -6648,6 +6670,35 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["UsageReport"];
                 };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    dismissWithAgentCopy: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A problem */
             default: {

@@ -9,7 +9,7 @@ export default function DismissDialog({ session, onClose }: { session: Session; 
   const router = useRouter();
   const [agentCopy, setAgentCopy] = useState(false);
   async function dismiss() {
-    await api.DELETE("/api/sessions/{id}", { params: { ...byId(session.id), query: agentCopy ? { agentCopy } : {} } });
+    await api.DELETE(agentCopy ? "/api/sessions/{id}/with-agent-copy" : "/api/sessions/{id}", { params: byId(session.id) });
     if (router.state.location.pathname.endsWith(`/sessions/${session.id}`)) await router.navigate({ to: "/sessions", replace: true });
   }
   return (
