@@ -96,13 +96,15 @@ func TestTheSummaryWaitsForAPromptThatIsTakenIn(t *testing.T) {
 
 func TestAnAgentThatMayForgetACancelledTurnGetsTheSummaryAgain(t *testing.T) {
 	for _, keeps := range []bool{true, false} {
-		r := newRig(t, func(c *node.Config) { c.Agents[0].KeepsUnfinished = keeps })
-		fresh, _ := r.compacted(fleet.CompactRequest{Prompt: "mock: say begun; wait"})
-		r.waitText(fresh.ID, "begun")
-		must(r.Client.Cancel(r.ctx, fresh.ID, fleet.CancelRequest{}))
-		r.WaitTurn(fresh.ID, fresh.TurnID)
-		equal(t, "it is given again", strings.Contains(r.background(fresh.ID), finding), !keeps)
-		equal(t, "what it got after a completed turn", r.background(fresh.ID), "")
+		t.Run(fmt.Sprint("keeps=", keeps), func(t *testing.T) {
+			r := newRig(t, func(c *node.Config) { c.Agents[0].KeepsUnfinished = keeps })
+			fresh, _ := r.compacted(fleet.CompactRequest{Prompt: "mock: say begun; wait"})
+			r.waitText(fresh.ID, "begun")
+			must(r.Client.Cancel(r.ctx, fresh.ID, fleet.CancelRequest{}))
+			r.WaitTurn(fresh.ID, fresh.TurnID)
+			equal(t, "it is given again", strings.Contains(r.background(fresh.ID), finding), !keeps)
+			equal(t, "what it got after a completed turn", r.background(fresh.ID), "")
+		})
 	}
 }
 
