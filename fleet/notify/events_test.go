@@ -131,7 +131,7 @@ func TestWithNoTargetNothingIsMadeOrKept(t *testing.T) {
 	w.Notify.Close()
 	var kept int
 	must(0, w.Host.DB().Read.QueryRow(`SELECT (SELECT count(*) FROM notify_conditions) + (SELECT count(*) FROM notify_deliveries)
-		+ length(push_private_key) FROM notify_state`).Scan(&kept))
+		+ cursor + length(push_private_key) FROM notify_state`).Scan(&kept))
 	equal(t, "what is kept", kept, 0)
 }
 

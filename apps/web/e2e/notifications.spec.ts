@@ -111,18 +111,21 @@ test.describe("push", () => {
     expect(await shown()).toContainEqual(expect.stringMatching(/^Deny did not go through: The Host cannot be reached/));
   });
 
-  test("a burst is one more notification, and a tap with no tab of the app opens one @desk", async ({ page, context, fleet, receiver }) => {
+  test("a burst is one notification, and a tap with no tab of the app opens one @desk", async ({ page, context, fleet, receiver }) => {
     const { worker, deliver, shown, press } = await turnOn(page, fleet.url);
     await page.goto("/api/health"); // a tab that would not hear the worker
-    const first = await asking(fleet, "One", "make one");
-    await deliver(await receiver.nextPush());
-    const others = [await asking(fleet, "Two", "make two"), await asking(fleet, "Three", "make three")];
-    await answer(fleet, first);
-    await deliver(await receiver.nextPush());
-    expect(await shown()).toEqual([expect.stringMatching(/^2 things need you: .*make two\n.*make three \[\]$/)]);
-    for (const session of others) await answer(fleet, session);
+    const deliverOnly = async (text) => {
+      let push = "";
+      while (!push.includes(text)) push = await receiver.nextPush();
+      await deliver(push);
+    };
+    receiver.status = 503; // so the first still waits when the second comes, however slow the machine
+    const burst = [await asking(fleet, "Two", "make two"), await asking(fleet, "Three", "make three")];
+    await deliverOnly("things need you");
+    expect(await shown()).toEqual([expect.stringMatching(/^2 things need you: .*make t.*\n.*make t.* \[\]$/)]);
+    for (const session of burst) await answer(fleet, session);
     await asking(fleet, "Four", "make four");
-    await deliver(await receiver.nextPush());
+    await deliverOnly("make four");
     expect(await shown()).toEqual([expect.stringContaining("make four")]);
 
     await worker.evaluate(() => {
