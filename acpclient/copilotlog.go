@@ -14,6 +14,7 @@ import (
 )
 
 const (
+	copilotEvents = "events.jsonl"
 	// A place is the second of its event, with room for this many bits of items in that second. So it
 	// stays the same when Copilot rewrites the file without some earlier events, as it does to rewind.
 	placeBits = 12
@@ -23,7 +24,7 @@ const (
 
 // copilotLog makes history of the events.jsonl in which Copilot records a session.
 type copilotLog struct {
-	window
+	keep  func(*Past)
 	dir   string
 	inDir bool // an event has named dir as the session's folder
 
@@ -56,7 +57,7 @@ func (l *copilotLog) read(r io.Reader) error {
 func (l *copilotLog) next(p Past) {
 	l.place++
 	p.Place, p.At = l.place, l.at
-	l.add(&p)
+	l.keep(&p)
 }
 
 func (l *copilotLog) say(kind PastKind, text string) {

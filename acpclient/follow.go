@@ -39,15 +39,16 @@ func Follow(ctx context.Context, cfg Config, once bool, report func(History, Doi
 	folder := cfg.copilotFolder(cfg.SessionID)
 	from, placed := cfg.HistoryFrom, false
 	for {
-		log := &copilotLog{window: window{from: from}, dir: cfg.Dir}
-		file := &growingFile{ctx: ctx, path: filepath.Join(folder, "events.jsonl")}
+		unreported := &window{from: from}
+		log := &copilotLog{keep: unreported.add, dir: cfg.Dir}
+		file := &growingFile{ctx: ctx, path: filepath.Join(folder, copilotEvents)}
 		file.grows = func() bool { return !once && copilotHolds(folder) }
 		file.caughtUp = func() error {
 			if placed = placed || log.inDir; !placed {
 				return errOtherFolder
 			}
 			from = max(from, log.place+1)
-			report(log.take(), log.doing())
+			report(unreported.take(), log.doing())
 			return nil
 		}
 		if _, err := os.Stat(file.path); err != nil && !placed {
@@ -61,6 +62,30 @@ func Follow(ctx context.Context, cfg Config, once bool, report func(History, Doi
 			return err
 		}
 	}
+}
+
+// PromptedSince returns the [Past.Place], as [Follow] gives it, of the first prompt that the
+// session cfg.SessionID has had after a time. It is 0 if the agent's files show none.
+func PromptedSince(cfg Config, since time.Time) (place int64) {
+	if !cfg.Profile.CanFollow() || !plainID(cfg.SessionID) {
+		return 0
+	}
+	file, err := os.Open(filepath.Join(cfg.copilotFolder(cfg.SessionID), copilotEvents))
+	if err != nil {
+		return 0
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.ModTime().After(since) {
+		return 0
+	}
+	log := &copilotLog{dir: cfg.Dir}
+	log.keep = func(p *Past) {
+		if place == 0 && log.inDir && p.Kind == PastPrompt && p.At.After(since) {
+			place = p.Place
+		}
+	}
+	_ = log.read(file) // it always ends with an error, and what came before that stands
+	return place
 }
 
 var errReplaced = errors.New("the file was replaced")

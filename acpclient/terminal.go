@@ -47,6 +47,9 @@ func (p Profile) ResumeCommand(dir, id string) string {
 		return ""
 	}
 	if runtime.GOOS == "windows" {
+		if strings.Contains(dir, "&") { // pasted into cmd.exe, where these quotes mean nothing, it would begin a command
+			return ""
+		}
 		return proc.Line("Set-Location", "-LiteralPath", dir, "-ErrorAction", "Stop") + "; " + p.Terminal.Resume + id
 	}
 	return proc.Line("cd", dir) + " && " + p.Terminal.Resume + id

@@ -7,7 +7,8 @@ import (
 
 // Line writes a command for a person to paste into this system's shell, which on Windows is PowerShell.
 func Line(args ...string) string {
-	safe, quotes := "-_./:=+", strings.NewReplacer("'", `'\''`)
+	// Even within single quotes, fish takes a backslash for an escape, and csh takes ! for its history.
+	safe, quotes := "-_./:=+", strings.NewReplacer("'", `'\''`, `\`, `'\\'`, "!", `'\!'`)
 	if runtime.GOOS == "windows" { // it also takes curly quotes for plain ones
 		safe, quotes = `-_./:=+\`, strings.NewReplacer("'", "''", "‘", "‘‘", "’", "’’", "‚", "‚‚", "‛", "‛‛")
 	}

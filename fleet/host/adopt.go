@@ -5,10 +5,14 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/wire"
 )
+
+// An agent may go on writing to its own record for this long after its session's last event.
+const lastWrites = 15 * time.Second
 
 var errFollowing = fleet.Errorf(fleet.ErrConflict,
 	"Fleet only follows this session, which runs in a terminal; answer it there, or leave it there and then resume it in Fleet")
@@ -102,6 +106,19 @@ func (s *session) noteHistory(place int64) {
 		s.applyLazily(func() { s.History = nil })
 	default:
 		s.applyLazily(func() { s.History = &wire.History{After: place, Files: s.History.Files} })
+	}
+}
+
+// noteLeaving records when an ending session's agent last had the conversation. l may be nil.
+func (r *record) noteLeaving(l *link) {
+	switch {
+	case r.Exit != nil:
+		r.LeftAt = cmp.Or(r.Exit.LeftAt, r.LeftAt)
+	case r.State != fleet.StateQueued && r.State != fleet.StateStarting:
+		// Its keeper was killed, perhaps long before anyone noticed, and with the machine.
+		if r.LeftAt = r.ActiveAt.Add(lastWrites); l != nil {
+			r.LeftAt = r.LeftAt.Add(-time.Duration(l.skew.Load()))
+		}
 	}
 }
 

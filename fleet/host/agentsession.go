@@ -11,8 +11,11 @@ import (
 	"github.com/agentfleet/agentfleet/fleet/wire"
 )
 
+// A Node has few reasons to leave an agent session out of its list.
+const maxReasons = 8
+
 // AgentSessions lists, newest first, the sessions that a Node's agents keep: those of one agent, or of all if
-// agent is empty. Each call starts the agents for a moment, and calls no model. Only folders where a session may work are shown.
+// agent is empty. Each call starts the agents for a moment, and calls no model. Only folders where a session may work are shown, and the rest are counted.
 func (h *Host) AgentSessions(ctx context.Context, nodeID, agent string, req fleet.PageRequest) (fleet.AgentSessionList, error) {
 	var l *link
 	ask := wire.AgentSessions{Agent: strings.TrimSpace(agent), Placements: map[string]string{}}
@@ -78,6 +81,9 @@ func (h *Host) askAgents(ctx context.Context, l *link, ask wire.AgentSessions) (
 	for _, u := range said.Unlisted[:min(len(said.Unlisted), maxAgents)] {
 		list.Unlisted = append(list.Unlisted, fleet.Unlisted{Agent: oneLine(u.Agent, maxWord), Problem: sentence(u.Problem)})
 	}
+	for _, l := range said.LeftOut[:min(len(said.LeftOut), maxReasons)] {
+		list.LeftOut = append(list.LeftOut, fleet.LeftOut{Count: max(l.Count, 0), Reason: oneLine(l.Reason, maxWord)})
+	}
 	return list, nil
 }
 
@@ -129,10 +135,12 @@ func (s *session) unlocked(ask func()) {
 	s.notify()
 }
 
-// vetCommand drops a command that would do more than it shows when it is pasted.
-func vetCommand(command string) string {
-	if len(command) > maxSentence || strings.ContainsFunc(command, func(r rune) bool { return !unicode.IsGraphic(r) }) {
-		return ""
+// vetReady drops a command that would do more than it shows when it is pasted.
+func vetReady(r *wire.Ready) {
+	if id := sentence(r.AgentSessionID); id != r.AgentSessionID || id == "" {
+		r.AgentSessionID, r.CanDelete = id, false // what is left of an id might name another session
 	}
-	return command
+	if len(r.ResumeCommand) > maxSentence || strings.ContainsFunc(r.ResumeCommand, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+		r.ResumeCommand = ""
+	}
 }

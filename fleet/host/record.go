@@ -47,7 +47,7 @@ func (r *record) begin(epoch int64) {
 	r.fire(fleet.OnResume)
 	start := &wire.Start{Agent: r.Agent, Path: r.LocalPath, YOLO: r.YOLO, History: r.History, Follow: r.Following}
 	if r.Prompted { // agents cannot load a session that was never prompted, and there is nothing in it
-		start.AgentSessionID = r.Ready.AgentSessionID
+		start.AgentSessionID, start.LeftAt = r.Ready.AgentSessionID, r.LeftAt
 	}
 	r.command(wire.Command{Start: start})
 }

@@ -28,6 +28,7 @@ func (s *session) settle(ended wire.Ended) {
 	s.host.catalog.withNode(s.NodeID, func(n *node) {
 		delete(n.seats, s.id)
 		s.host.publishNode(n)
+		s.noteLeaving(n.link)
 	})
 	s.amend(func() {
 		if ended.Damaged && s.Exit == nil { // the keeper's last word is its last event

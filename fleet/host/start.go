@@ -97,7 +97,10 @@ func (s *session) relaunch(ctx context.Context, follow bool, edit func()) error 
 	if err := s.host.refuseResume(s.Session); err != nil {
 		return err
 	}
-	start := wire.Start{Agent: s.Agent, AgentSessionID: s.Ready.AgentSessionID, Follow: follow}
+	start := wire.Start{Agent: s.Agent, AgentSessionID: s.Ready.AgentSessionID, Follow: follow, History: s.History}
+	if s.Prompted {
+		start.LeftAt = s.LeftAt
+	}
 	return s.launch(ctx, s.PlacementID, start, new(s.YOLO), func(n fleet.Node) {
 		s.audit(s.host.act(ctx), "session.resumed", s.describeLaunch("Resumed", n))
 		edit()
@@ -149,7 +152,7 @@ func (s *session) launch(ctx context.Context, placementID string, start wire.Sta
 		err = s.commit(func() {
 			s.WorkspaceID, s.PlacementID, s.NodeID, s.LocalPath = p.WorkspaceID, p.ID, p.NodeID, p.LocalPath
 			s.Agent, s.YOLO, s.Holder = oneLine(startable.Agent, maxWord), start.YOLO, l.Peer()
-			s.Following, s.Terminal = start.Follow, fleet.Terminal{}
+			s.Following, s.Terminal, s.History = start.Follow, fleet.Terminal{}, cmp.Or(s.History, startable.History)
 			edit(n)
 			launched := fleet.Activity{Kind: fleet.SessionResumed, At: h.now(), Actor: h.act(ctx).by.Name}
 			if s.Epoch == 0 {

@@ -72,7 +72,7 @@ func vetExit(exit wire.Exit) wire.Exit {
 
 func vetReport(r *wire.Report) {
 	if r.Ready != nil {
-		r.Ready.AgentSessionID, r.Ready.ResumeCommand = sentence(r.Ready.AgentSessionID), vetCommand(r.Ready.ResumeCommand)
+		vetReady(r.Ready)
 	}
 	if u := r.Usage; u != nil {
 		u.ContextUsed, u.ContextSize, u.Currency = count(u.ContextUsed), count(u.ContextSize), oneLine(u.Currency, maxWord)

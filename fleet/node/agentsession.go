@@ -77,27 +77,51 @@ func (n *Node) listAgentSessions(ctx context.Context, req wire.AgentSessions) (*
 	}
 	asking.Wait()
 
-	list, resolved := &fleet.AgentSessionList{}, map[string]string{}
+	list, left := &fleet.AgentSessionList{}, map[string]int{}
+	type folder struct{ real, objection string }
+	folders := map[string]folder{}
 	for i, agent := range agents {
 		if errs[i] != nil {
 			list.Unlisted = append(list.Unlisted, fleet.Unlisted{Agent: agent.Name, Problem: errs[i].Error()})
 		}
 		inTerminal := n.inTerminal(agent)
 		for _, l := range listed[i] {
-			if _, known := resolved[l.Dir]; !known {
-				resolved[l.Dir], _ = n.resolveFolder(l.Dir)
+			f, known := folders[l.Dir]
+			if !known {
+				f.real, f.objection = n.folderOfListed(l.Dir)
+				folders[l.Dir] = f
 			}
-			// Of a folder where no session may work, the Host learns nothing.
-			if dir := resolved[l.Dir]; dir != "" && len(l.ID) <= fleet.MaxAgentSessionID && len(l.Dir) <= fleet.MaxPathBytes {
+			if f.objection != "" { // of a folder where no session may work, the Host learns only a count
+				left[f.objection]++
+			} else if len(l.ID) <= fleet.MaxAgentSessionID && len(l.Dir) <= fleet.MaxPathBytes {
 				item := describeListed(agent, l, inTerminal)
-				item.PlacementID = placed[dir]
+				item.PlacementID = placed[f.real]
 				list.Items = append(list.Items, item)
 			}
 		}
 	}
 	slices.SortStableFunc(list.Items, func(a, b fleet.AgentSession) int { return b.ActiveAt.Compare(a.ActiveAt) })
-	list.Items = list.Items[:min(len(list.Items), fleet.MaxAgentSessions)]
+	if over := len(list.Items) - fleet.MaxAgentSessions; over > 0 {
+		list.Items, left[fmt.Sprint("older than the newest ", fleet.MaxAgentSessions)] = list.Items[:fleet.MaxAgentSessions], over
+	}
+	for _, reason := range slices.Sorted(maps.Keys(left)) {
+		list.LeftOut = append(list.LeftOut, fleet.LeftOut{Count: left[reason], Reason: reason})
+	}
 	return list, nil
+}
+
+// folderOfListed returns the real folder of an agent session, or else a [fleet.LeftOut.Reason], which names no folder.
+func (n *Node) folderOfListed(path string) (resolved, objection string) {
+	if resolved, err := n.resolveFolder(path); err == nil {
+		return resolved, ""
+	}
+	switch _, err := n.findFolder(path); {
+	case err == nil:
+		return "", "begun in a folder that overlaps Fleet's own data, as the home folder usually does"
+	case fleet.CodeOf(err) == fleet.ErrForbidden:
+		return "", "begun outside the folders that the Node's owner allows"
+	}
+	return "", "whose folder is gone or cannot be used"
 }
 
 func describeListed(agent acpclient.Profile, l acpclient.Listed, inTerminal func(string) bool) fleet.AgentSession {

@@ -10,6 +10,7 @@ import (
 	"github.com/agentfleet/agentfleet/acpclient"
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/node/gitremote"
+	"github.com/agentfleet/agentfleet/fleet/node/keeper"
 	"github.com/agentfleet/agentfleet/fleet/wire"
 )
 
@@ -76,7 +77,7 @@ func (n *Node) checkStart(check wire.CheckStart) (*wire.Startable, error) {
 	if err != nil {
 		return nil, err
 	}
-	agent, _, err := n.prepare(check.Start)
+	agent, folder, err := n.prepare(check.Start)
 	if err != nil {
 		return nil, err
 	}
@@ -84,9 +85,10 @@ func (n *Node) checkStart(check wire.CheckStart) (*wire.Startable, error) {
 	if err != nil {
 		return nil, err
 	}
+	missed := keeper.Missed(acpclient.Config{Profile: agent, Dir: folder, Env: n.cfg.Env}, check.Start)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return &wire.Startable{Agent: agent.Name, Epoch: wire.EpochOf(mark)}, n.checkRoom()
+	return &wire.Startable{Agent: agent.Name, Epoch: wire.EpochOf(mark), History: missed}, n.checkRoom()
 }
 
 // prepare finds the agent and the real folder for a session, if the Node's owner allows it.

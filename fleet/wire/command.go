@@ -1,6 +1,10 @@
 package wire
 
-import "github.com/agentfleet/agentfleet/fleet"
+import (
+	"time"
+
+	"github.com/agentfleet/agentfleet/fleet"
+)
 
 // Command is one instruction for a session. Exactly one of its pointers is set.
 type Command struct {
@@ -31,6 +35,9 @@ type Start struct {
 	AgentSessionID string   `json:"agentSessionId,omitempty"` // the conversation to continue
 	History        *History `json:"history,omitempty"`        // set while the transcript lacks some of that
 	Follow         bool     `json:"follow,omitempty"`         // start no agent, and only read its files
+
+	// LeftAt is when Fleet last had the conversation, by the Node's clock. What it has gained since was said elsewhere.
+	LeftAt time.Time `json:"leftAt,omitzero"`
 }
 
 // Prompt begins a turn.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"time"
 
 	"github.com/agentfleet/agentfleet/fleet"
 )
@@ -83,6 +84,8 @@ const (
 type Exit struct {
 	Cause   Cause  `json:"cause"`
 	Message string `json:"message,omitempty"`
+
+	LeftAt time.Time `json:"leftAt,omitzero"` // when its keeper saw the agent gone, if that had opened the conversation
 }
 
 // AppendEvent appends the frame of an event to b. Text is carried as it is, outside any JSON.

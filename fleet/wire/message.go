@@ -102,6 +102,8 @@ type CheckStart struct {
 type Startable struct {
 	Agent string `json:"agent"`
 	Epoch int64  `json:"epoch"` // the highest that the Node has seen of this session
+
+	History *History `json:"history,omitempty"` // where the turns begin that were made since [Start.LeftAt], if they can be read
 }
 
 // Upload is followed, on its stream, by the bytes of a prompt's files, one after another and in no frame.

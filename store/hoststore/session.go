@@ -26,6 +26,7 @@ type Session struct {
 	Ready       wire.Ready    `json:"ready"`              // zero until it has reached its agent
 	Prompted    bool          `json:"prompted,omitempty"` // its agent has a conversation to load
 	History     *wire.History `json:"history,omitempty"`  // set until its transcript has all that was said outside Fleet
+	LeftAt      time.Time     `json:"leftAt,omitzero"`    // see [wire.Start]
 	Exit        *wire.Exit    `json:"exit,omitempty"`     // its keeper's last word in this epoch
 	Awaits      string        `json:"awaits,omitempty"`   // the turn whose attachments its keeper has asked for
 	AutoResume  bool          `json:"autoResume,omitempty"`

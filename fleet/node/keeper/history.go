@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"time"
 
@@ -12,6 +13,33 @@ import (
 
 // An entry's place is its item's, and in these low bits which of the item's entries it is.
 const pieceBits = 8
+
+// An agent that is being resumed has this long to say when its session was last used.
+const listWait = 10 * time.Second
+
+// Missed returns the history that a resumed session has yet to take in from a terminal, or nil if its agent's files show none.
+func Missed(cfg acpclient.Config, start wire.Start) *wire.History {
+	if start.History != nil || start.LeftAt.IsZero() {
+		return nil
+	}
+	cfg.SessionID = start.AgentSessionID
+	if place := acpclient.PromptedSince(cfg, start.LeftAt); place > 0 {
+		return &wire.History{After: place<<pieceBits - 1, Files: true}
+	}
+	return nil
+}
+
+// usedElsewhere is [Missed] for an agent whose files cannot be read. Its replay has no times, so it can only tell that there is some.
+func (k *keeper) usedElsewhere(conn *acpclient.Connection) bool {
+	start := k.cfg.Command.Start
+	if start.History != nil || start.LeftAt.IsZero() || k.cfg.Agent.CanFollow() {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(k.stopping, listWait)
+	defer cancel()
+	found, err := conn.Find(ctx, start.AgentSessionID)
+	return err == nil && found.UpdatedAt.After(start.LeftAt)
+}
 
 // startAgent starts the session's agent, and records any history that the transcript lacks.
 // It returns neither agent nor error for a followed session, once that has ended.
@@ -32,14 +60,19 @@ func (k *keeper) startAgent(cfg acpclient.Config) (*acpclient.Session, error) {
 	if err != nil {
 		return nil, err
 	}
+	used := k.usedElsewhere(conn) // before opening it counts as a use
 	agent, err := conn.Open(k.stopping)
 	if err != nil {
 		return nil, err
 	}
-	k.change(func() { k.canDelete = conn.CanDelete() })
+	k.change(func() {
+		if k.canDelete = conn.CanDelete(); used {
+			k.notice(fleet.LevelInfo, "This session has been opened outside Fleet since Fleet last had it. The agent remembers any turns made there, but they are missing here.")
+		}
+	})
 	if start.History != nil {
 		k.recall(agent.History())
-		k.putPast(wire.EndOfHistory, fleet.Entry{Kind: fleet.KindNotice, Level: fleet.LevelInfo, Text: "Fleet took over here. What is above was said outside Fleet."})
+		k.putPast(wire.EndOfHistory, fleet.Entry{Kind: fleet.KindNotice, Level: fleet.LevelInfo, Text: "Fleet took over here. The turns just above were made outside Fleet."})
 	}
 	return agent, nil
 }

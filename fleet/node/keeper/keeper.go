@@ -178,6 +178,9 @@ func (k *keeper) runAgent() wire.Exit {
 		<-agent.Done()
 	}
 	stop, _ := errors.AsType[stopError](context.Cause(k.stopping))
+	if agent != nil {
+		stop.LeftAt = time.Now()
+	}
 	return stop.Exit
 }
 
