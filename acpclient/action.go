@@ -47,7 +47,9 @@ func contextOf(input gjson.Result) runContext {
 	c := runContext{dir: cmp.Or(field(input, "workdir"), field(input, "cwd"))}
 	for key, value := range input.All() {
 		switch key.Str {
-		case "command", "commands", "description", "cwd", "workdir", "timeout", "run_in_background",
+		case "cwd", "workdir":
+			c.escalates = c.escalates || value.Str != "" && value.Str != c.dir // it is not known which counts
+		case "command", "commands", "description", "timeout", "run_in_background",
 			"shellId", "mode", "initial_wait", "detach", // Copilot
 			"call_id", "turn_id", "approval_id", "started_at_ms", "parsed_cmd", "available_decisions", "proposed_execpolicy_amendment": // Codex
 		default:

@@ -33,6 +33,7 @@ func TestWhatAPermissionIsFor(t *testing.T) {
 			command: "dir",
 		},
 		"a strange shell": {call: `"kind":"execute","rawInput":{"command":["./bash","-c","ls"]}`, command: "ls", escalates: true},
+		"two folders":     {call: `"kind":"execute","rawInput":{"command":"ls","workdir":"a","cwd":"/"}`, command: "ls", dir: "a", escalates: true},
 		"no sandbox":      {call: `"kind":"execute","rawInput":{"command":"ls","dangerouslyDisableSandbox":true}`, command: "ls", escalates: true},
 		"an earlier folder and variables": {
 			announced: `"rawInput":{"command":"ls","workdir":"sub","env":{"PATH":"."}}`, call: `"kind":"execute","rawInput":{"command":"ls"}`,

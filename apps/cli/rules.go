@@ -3,6 +3,8 @@ package cli
 import (
 	"cmp"
 	"context"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,13 +35,22 @@ func (f *conditions) addTo(cmd *cobra.Command) *cobra.Command {
 }
 
 // rule returns what the flags and the arguments [EFFECT [COMMAND]] say.
-func (f *conditions) rule(c *catalog, args []string) (fleet.RuleRequest, error) {
+func (f *conditions) rule(cmd *cobra.Command, c *catalog, args []string) (fleet.RuleRequest, error) {
 	r := fleet.RuleRequest{Effect: fleet.Effect(strings.ToLower(optional(args, 0))), Command: optional(args, 1), Kind: f.kind, Path: f.path}
 	if len(args) > 0 && !slices.Contains([]fleet.Effect{fleet.EffectAllow, fleet.EffectAsk, fleet.EffectDeny}, r.Effect) {
 		return r, usagef("%q is not an effect: start with allow, ask or deny, as in `fleet rules add allow 'go test *'`", args[0])
 	}
 	if len(args) > 1 && r.Command == "" { // as from a variable that is not set
 		return r, usagef("the command is empty; give one, or leave it out")
+	}
+	for name, value := range map[string]string{"kind": f.kind, "path": f.path, "workspace": f.workspace, "node": f.node} {
+		if value == "" && cmd.Flags().Changed(name) { // to drop it would widen the rule
+			return r, usagef("--%s is empty; give it a value, or leave it out", name)
+		}
+	}
+	exists := func(path string) bool { _, err := os.Lstat(path); return err == nil }
+	if exists(r.Path) && exists(r.Command) && filepath.Dir(r.Path) == filepath.Dir(r.Command) {
+		return r, usagef("your shell seems to have expanded the path into %q and %q; put it in single quotes", r.Path, r.Command)
 	}
 	if f.workspace != "" {
 		w, err := c.workspace(f.workspace)
@@ -59,12 +70,13 @@ func (f *conditions) rule(c *catalog, args []string) (fleet.RuleRequest, error) 
 func (a *app) rulesCommand() *cobra.Command {
 	var flags conditions
 	withRule := func(use, summary, example string, run func(context.Context, *catalog, fleet.RuleRequest) error) *cobra.Command {
-		cmd := flags.addTo(a.command(use, summary, func(ctx context.Context, args []string) error {
+		var cmd *cobra.Command
+		cmd = flags.addTo(a.command(use, summary, func(ctx context.Context, args []string) error {
 			c, err := a.catalog(ctx)
 			if err != nil {
 				return err
 			}
-			r, err := flags.rule(c, args)
+			r, err := flags.rule(cmd, c, args)
 			if err != nil {
 				return err
 			}
@@ -190,7 +202,7 @@ func (a *app) tryRules(ctx context.Context, r fleet.RuleRequest, typed string, l
 		if t.Approval.DecidedBy != "" && t.Approval.Status != fleet.Expired {
 			was += " by " + t.Approval.DecidedBy
 		}
-		what := cmp.Or(t.Approval.Command, strings.TrimSpace(t.Approval.Kind+" "+strings.Join(t.Approval.Paths, " ")))
+		what := cmp.Or(t.Approval.Command, t.Approval.Kind+" "+cmp.Or(optional(t.Approval.Paths, 0), t.Approval.Title))
 		return row(ago(t.Approval.CreatedAt), term.Short(term.Reveal(what), 60), was, string(t.Ruling.Effect), render.Why(t.Ruling))
 	})
 	return nil

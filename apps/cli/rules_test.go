@@ -15,6 +15,8 @@ func TestRules(t *testing.T) {
 	u.fails(2, words("rules", "add", "go test *"), "start with allow, ask or deny")
 	u.fails(2, words("rules", "add", "allow", "go", "test"), "quotes")
 	u.fails(2, words("rules", "add", "allow", "", "--workspace", "test"), "command is empty")
+	u.fails(2, words("rules", "add", "allow", "--kind", "edit", "--path", ""), "--path is empty")
+	u.fails(2, words("rules", "add", "deny", "--path", "rules.go", "rules_test.go"), "single quotes")
 	u.fails(2, words("rules", "try", "--path", "a"), "give its effect")
 
 	c := u.pipe(strings.NewReader("a\nn\n"), "run", "mock: ask go test ./a; ask cat .env; ask make all; ask make all; ask 'make all > f'").exits(0)

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/agentfleet/agentfleet/fleet"
 )
 
@@ -14,6 +16,7 @@ type call struct {
 	kind      string
 	truncated bool
 	script    *script // nil if it has no command
+	supposed  bool    // the script is only an argument of some other tool
 	steps     int     // what is left of maxSteps
 	names     []name  // see everyName
 }
@@ -22,11 +25,31 @@ func newCall(req Request) *call {
 	a := req.Approval
 	resolved := cmp.Or(a.Resolved, &fleet.Resolution{Doubt: "Its Node did not say where its paths lead."})
 	c := &call{site: newSite(resolved), kind: a.Kind, truncated: a.Truncated, steps: maxSteps}
-	if a.Command != "" {
-		c.script = readScript(a.Command, c.windows)
+	if command := commandIn(a); command != "" {
+		c.script, c.supposed = readScript(command, c.windows), a.Command == ""
 	}
 	return c
 }
+
+// commandIn returns an approval's command, or else the argument of that name. An agent need not give a tool's kind,
+// and an MCP tool may run a shell too. So such an argument can be denied or asked about, but no command rule allows it.
+func commandIn(a fleet.Approval) string {
+	if a.Command != "" {
+		return a.Command
+	}
+	argument := gjson.GetBytes(a.Input, "command")
+	if !argument.IsArray() {
+		return argument.Str
+	}
+	var words []string
+	for _, word := range argument.Array() {
+		words = append(words, word.String())
+	}
+	return exactPattern(words, false)
+}
+
+// runs reports whether the call is known to be a shell command.
+func (c *call) runs() bool { return c.script != nil && !c.supposed }
 
 func (c *call) spend(steps int) bool {
 	c.steps -= steps
@@ -54,13 +77,13 @@ func (c *call) obstacle() string {
 	switch {
 	case c.truncated:
 		return "It was too large to keep whole."
-	case c.script == nil && c.kind == execute:
+	case !c.runs() && c.kind == execute:
 		return "The agent did not say which command it would run."
 	case c.script != nil && c.script.obstacle != "":
 		return c.script.obstacle
 	case c.Doubt != "":
 		return c.Doubt
-	case c.script == nil && len(c.Paths) == 0 && fileKind(c.kind) && c.kind != "search":
+	case !c.runs() && len(c.Paths) == 0 && fileKind(c.kind) && c.kind != "search":
 		return "The agent did not say which files it would touch."
 	}
 	for _, t := range slices.Concat(c.Dirs, c.Paths, c.Named) {
@@ -93,14 +116,19 @@ type part struct {
 	compared  []string // the words, as patterns are compared with them
 	elsewhere bool     // its program is a relative path, from a folder that is not the session's
 	names     []name   // all of one path
+	guards    []string // what a rule must name, to allow a change to that path
 }
 
-func (p *part) why() string {
+func (c *call) why(p *part) string {
 	switch {
 	case p.elsewhere:
 		return excerpt(p.words[0]) + " would run from another folder, so it is not the program that a rule names."
 	case p.words != nil:
 		return "No rule allows " + excerpt(strings.Join(p.words, " ")) + "."
+	case p.guards != nil:
+		return "A change to " + excerpt(p.names[0].shortest()) + " can make programs run unasked, so a rule must name " + excerpt(p.guards[len(p.guards)-1]) + " to allow it."
+	case c.supposed && !fileKind(c.kind):
+		return "The agent does not call this a shell command, so no rule for a command allows it."
 	case p.names != nil:
 		return "No rule allows " + excerpt(p.names[0].shortest()) + "."
 	}
@@ -108,7 +136,7 @@ func (p *part) why() string {
 }
 
 func (c *call) parts() (parts []*part) {
-	if c.script != nil {
+	if c.runs() {
 		moved := slices.ContainsFunc(c.Dirs, func(dir fleet.Target) bool { return dir.Real != c.Folder.Real })
 		for _, words := range c.script.commands {
 			program := c.slashed(words[0])
@@ -120,7 +148,13 @@ func (c *call) parts() (parts []*part) {
 	}
 	// A tool may replace a link instead of following it, so both ends count.
 	for _, t := range c.Paths {
-		parts = append(parts, &part{names: c.namesOf(t.Path)}, &part{names: c.namesOf(t.Real)})
+		for _, path := range slices.Compact([]string{t.Path, t.Real}) {
+			p := &part{names: c.namesOf(path)}
+			if c.kind != "read" && c.kind != "search" {
+				p.guards = c.guardsOf(p.names[0])
+			}
+			parts = append(parts, p)
+		}
 	}
 	if parts == nil {
 		return []*part{{}}

@@ -26,7 +26,7 @@ type Machine struct {
 	Follow func(path string) fleet.Target
 }
 
-// Locate finds the paths in an approval's Command, Cwd and Paths, and has the machine follow each.
+// Locate finds the paths in an approval's Command, Input, Cwd and Paths, and has the machine follow each.
 func Locate(a fleet.Approval, m Machine) *fleet.Resolution {
 	l := &locator{site: newSite(&fleet.Resolution{OS: m.OS}), follow: m.Follow, seen: map[string]bool{}}
 	if l.follow == nil {
@@ -48,8 +48,8 @@ func Locate(a fleet.Approval, m Machine) *fleet.Resolution {
 			l.add(&l.Named, l.spellings(dirs, path), true)
 		}
 	}
-	if a.Command != "" {
-		l.command(readScript(a.Command, l.windows), dirs)
+	if command := commandIn(a); command != "" {
+		l.command(readScript(command, l.windows), dirs)
 	}
 	return l.Resolution
 }
@@ -127,9 +127,12 @@ func (l *locator) add(list *[]fleet.Target, paths []string, evenIfAbsent bool) {
 }
 
 // spellings returns the absolute paths that a program in one of some folders might take a path for.
-// It may or may not expand ~, and may remove .. before or after it follows a link.
+// It may or may not expand ~ or know a file: URL, and may remove .. before or after it follows a link.
 func (l *locator) spellings(dirs []string, path string) (paths []string) {
 	path = l.slashed(path)
+	if rest, isURL := strings.CutPrefix(path, "file:///"); isURL {
+		paths = append(paths, "/"+rest)
+	}
 	for _, home := range []string{"~", "$HOME", "${HOME}", "$env:USERPROFILE"} {
 		if rest, ok := strings.CutPrefix(path, home); ok && l.Home.Path != "" && (rest == "" || rest[0] == '/') {
 			paths = append(paths, l.Home.Path+rest)

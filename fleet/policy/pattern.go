@@ -46,6 +46,7 @@ type pattern struct {
 	// These are for catching.
 	program           string // empty if it has a star
 	options, operands []wildcard
+	open              bool // it ends in a star, even one within a word, as git push* does
 }
 
 func newPattern(words []wildcard, windows bool) pattern {
@@ -53,7 +54,9 @@ func newPattern(words []wildcard, windows bool) pattern {
 	if len(words) == 0 {
 		return p
 	}
-	if last := len(words) - 1; words[last].isStar() {
+	last := len(words) - 1
+	p.open = len(words[last]) > 1 && words[last][len(words[last])-1] == ""
+	if words[last].isStar() {
 		p.more, p.words = true, words[:max(last, 1)]
 	}
 	if len(words[0]) == 1 {
@@ -133,12 +136,13 @@ func (p *pattern) catches(words []string) bool {
 	reached := make([]bool, len(p.operands)+1)
 	reached[0] = true
 	for i, arg := range args {
-		if p.more && reached[len(p.operands)] {
+		if p.open && reached[len(p.operands)] {
 			break
 		}
 		skippable := isOption(arg) || i > 0 && isOption(args[i-1]) // the latter may be that option's value
 		for n := len(p.operands); n >= 0; n-- {
-			reached[n] = reached[n] && skippable || n > 0 && reached[n-1] && p.operands[n-1].matches(arg)
+			afterStar := n > 0 && p.operands[n-1].isStar() // which takes any number of words here
+			reached[n] = reached[n] && (skippable || afterStar) || n > 0 && reached[n-1] && p.operands[n-1].matches(arg)
 		}
 	}
 	return reached[len(p.operands)]

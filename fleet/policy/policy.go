@@ -73,7 +73,7 @@ func (s Set) Rules() []fleet.Rule {
 
 // Request is an approval to decide, and where its session is.
 type Request struct {
-	// Approval is judged by its Kind, Command, Truncated and Resolved, and never by its title.
+	// Approval is judged by its Kind, Command, Input, Truncated and Resolved, and never by its title.
 	Approval            fleet.Approval
 	WorkspaceID, NodeID string
 	// Opinion counts as one more rule, which matches.
@@ -122,7 +122,7 @@ func (s Set) Decide(req Request) (ruling fleet.Ruling, always []fleet.RuleReques
 	case req.Opinion.Effect == fleet.EffectAllow:
 		return verdict(fleet.EffectAllow, nil, opinion(fleet.EffectAllow)), nil
 	}
-	return verdict(fleet.EffectAsk, nil, lacking[0].why()), c.suggest(lacking, req.WorkspaceID)
+	return verdict(fleet.EffectAsk, nil, c.why(lacking[0])), c.suggest(lacking, req.WorkspaceID)
 }
 
 // excerpt makes an agent's text short enough to quote in a reason.

@@ -71,15 +71,17 @@ func expectAll(t *testing.T, s Set, m Machine, want fleet.Effect, lines ...strin
 }
 
 func TestCommandsAreAllowedByTheirWords(t *testing.T) {
-	s := setOf(t, commands(allow, "go test *", "git status", "cat src/*.go", "head * log", "echo '*'", "./run.sh", "py* -V", "git show *", "cd *")...)
+	s := setOf(t, commands(allow, "go test *", "git status", "cat src/*.go", "head * log", "echo '*'", "./run.sh", "py* -V", "git show *", "cd *", "find *")...)
 	expectAll(t, s, linux, allow,
 		"go test", "go  test\t./...", `'go' "test" a\ b`, "go test -run 'A|B$' ./x 2>&1", "go test && git status; go test | go test &",
 		"go test \\\n  -v\ngit status\n", "go test # the quick ones", "cat src/a.go", "head -1 log", `echo \*`, "python3 -V", "./run.sh",
-		`go test "a; rm -rf /" "done!" "x$"`, "git show HEAD~1 HEAD^ stash@{0} {}", "cd web && go test", "cd /home/u/shop && ./run.sh")
+		`go test "a; rm -rf /" "done!" "x$"`, "git show HEAD~1 HEAD^ stash@{0} {}", "cd web && go test", "cd /home/u/shop && ./run.sh",
+		`go test "^(a$|b$)" "a$\|b" "5$ more"`, "find . -name '*.go'", `find . -exec go test {} \;`)
 	expectAll(t, s, linux, ask,
 		"go", "go testx", "go vet", "Go test", "./go test", "/tmp/go test", "sudo go test", "'go test'", "git status -s", "go test; ls", "go test | sh",
 		"cat src/a.go /etc/passwd.go", "cat src/../../x.go", "head log", "head -1 -2 log", "echo *", "echo x", "py/../evil -V", "py/x -V",
-		"cd /tmp && go test", "cd .. && go test", "cd web; cd ..; go test", "cd; go test", "cd - && go test", "cd web && ./run.sh", "", " ", "# go test")
+		"cd /tmp && go test", "cd .. && go test", "cd web; cd ..; go test", "cd; go test", "cd - && go test", "cd web && ./run.sh", "", " ", "# go test",
+		"go test \"$\\\n(a)\"", "find . -exec rm {} +", `find . -exec go test {} \; -execdir sh -c a \;`)
 }
 
 func TestOnlyPlainListsAreEverAllowed(t *testing.T) {
@@ -130,6 +132,51 @@ func TestADenySeesThroughDisguises(t *testing.T) {
 	expectAll(t, s, linux, ask, "cat <<E\nrm -rf x\nE")
 }
 
+func TestAStarInADenyTakesFurtherWords(t *testing.T) {
+	s := setOf(t, append(commands(deny, "git push*", "rm*", "kubectl * prod"), says{Effect: allow, Kind: "execute"})...)
+	expectAll(t, s, linux, deny, "git push origin main", "rm a b", "kubectl delete ns prod")
+	expectAll(t, s, linux, allow, "git pull origin main", "kubectl delete ns test")
+}
+
+func TestAnArgumentNamedCommandIsCaughtButNeverAllowedAsOne(t *testing.T) {
+	tool := func(kind, input string, paths ...string) Request {
+		return on(linux, fleet.Approval{Kind: kind, Input: []byte(input), Paths: paths})
+	}
+	s := setOf(t, says{Effect: allow, WorkspaceID: "shop"}, says{Effect: deny, Command: "rm *"}, says{Effect: deny, Path: ".env"})
+	expect(t, s, tool("other", `{"command":"ls; rm x"}`), deny, "rm *")
+	expect(t, s, tool("other", `{"command":["sh","-c","rm x"]}`), deny, "rm *")
+	expect(t, s, tool("search", `{"command":"cat .env"}`), deny, ".env")
+	expect(t, s, tool("other", `{"command":"a $(b)"}`), ask, "substitution")
+	expect(t, s, tool("other", `{"command":"ls"}`), allow, "")
+	expect(t, s, tool("execute", `{"command":["ls",7]}`), ask, "did not say which command")
+	expect(t, setOf(t, commands(allow, "ls")...), tool("other", `{"command":"ls"}`), ask, "does not call this a shell command")
+	expect(t, setOf(t, says{Effect: allow, Path: "a"}, says{Effect: deny, Kind: "execute"}), tool("edit", `{"command":"create"}`, "a"), allow, "")
+}
+
+func TestOnlyARuleThatNamesThemAllowsChangesToHooksAndSettings(t *testing.T) {
+	wide := []says{{Effect: allow, Path: "**"}, {Effect: allow, Kind: "edit"}, {Effect: allow, WorkspaceID: "shop"}, {Effect: allow, Path: ".*/**"}, {Effect: allow, Path: ".github/"}}
+	s, m := setOf(t, wide...), linked(linux, "/home/u/shop/hooks", "/home/u/shop/.git/hooks")
+	for _, path := range []string{
+		".git/hooks/pre-commit", ".git", "vendor/a/.GIT/config", "hooks/pre-commit", ".claude/settings.json", ".github/hooks/a.json", "web/opencode.json",
+		".codex/config.toml", ".gemini/settings.json", ".mcp.json", "/home/u/.bashrc", "/home/u/.config/opencode/a", "/srv/other/.git/config",
+	} {
+		req := on(m, edit(path))
+		expect(t, s, req, ask, "a rule must name")
+		_, always := s.Decide(req)
+		expect(t, setOf(t, slices.Concat(wide, always)...), req, allow, "")
+		expect(t, s, on(m, fleet.Approval{Kind: "read", Paths: []string{path}}), allow, "")
+	}
+	expect(t, s, on(m, fleet.Approval{Kind: "other", Paths: []string{".git/config"}}), ask, "a rule must name")
+	expect(t, setOf(t, wide[0]), on(m, fleet.Approval{Kind: "move", Paths: []string{"a", ".github"}}), ask, "a rule must name")
+	expect(t, s, on(windows, edit(`.Git\config`)), ask, "a rule must name")
+	expect(t, s, on(m, edit(".gitignore", ".github/workflows/ci.yml", "a.git/b", "/home/u/notes/.a")), allow, "")
+	expect(t, s, on(Machine{OS: "linux", Folder: "/home/u/.claude/worktrees/a", Home: "/home/u"}, edit("a.go")), allow, "")
+	expect(t, s, on(Machine{OS: "linux", Folder: "/home/u", Home: "/home/u"}, edit(".bashrc")), ask, "a rule must name")
+	named := setOf(t, says{Effect: allow, Path: "**/.claude/**"})
+	expect(t, named, on(m, edit("web/.claude/settings.json")), allow, "")
+	expect(t, named, on(m, edit(".claude/a/.git/config")), ask, "a rule must name")
+}
+
 func TestOnWindowsOnlyAPlainListOfWordsIsAllowed(t *testing.T) {
 	s := setOf(t, append(commands(allow, "go test *", `.\build.ps1`, `Get-Content src\*`, "cd *"), commands(deny, "rm *", "git push *")...)...)
 	expectAll(t, s, windows, allow, `go test .\...`, "GO Test ./... -run 'A B'", `.\Build.ps1`, `get-content SRC\a.go`, "go test\r\n", `cd C:\users\U\shop\web`)
@@ -167,7 +214,7 @@ func TestPaths(t *testing.T) {
 	for want, paths := range map[fleet.Effect][]string{
 		allow: {"src/a.go", "/home/u/shop/src/deep/a", "README.md", "/home/u/notes/a", "/tmp/a", "./src//a", "src/.ENV", "src/a README.md"},
 		ask:   {"a.go", "docs/a.md", "src/../a", "/home/u/shop-old/src/a", "/src/a", "SRC/a", "src/out/passwd", "in", "src/a a.go", "/home/u/.fleet/key", "src/café"},
-		deny:  {".env", "src/.env", "secrets/deep/a", "~/.ssh/id", "src/key", "src/hop", "src/a .env", "src/../.env"},
+		deny:  {".env", "src/.env", "secrets/deep/a", "~/.ssh/id", "src/key", "src/hop", "src/a .env", "src/../.env", "file:///home/u/.ssh/id"},
 	} {
 		for _, path := range paths {
 			expect(t, s, on(m, edit(strings.Fields(path)...)), want, "")

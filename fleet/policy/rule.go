@@ -92,7 +92,7 @@ func (r *rule) pattern(c *call) *pattern {
 
 // catches reports whether a deny or an ask applies to any part of a call.
 func (r *rule) catches(c *call) bool {
-	return (r.Kind == "" || r.Kind == c.kind || r.Kind == other && !knownKind(c.kind) || r.Kind == execute && c.script != nil) &&
+	return (r.Kind == "" || r.Kind == c.kind || r.Kind == other && !knownKind(c.kind) || r.Kind == execute && c.runs()) &&
 		(r.Command == "" || r.catchesCommand(c)) && (r.Path == "" || r.catchesPath(c))
 }
 
@@ -116,7 +116,7 @@ func (r *rule) catchesPath(c *call) bool {
 // allows reports whether an allow covers one part of a call.
 func (r *rule) allows(c *call, p *part) bool {
 	switch {
-	case r.Kind != "" && r.Kind != c.kind:
+	case r.Kind != "" && r.Kind != c.kind, !r.glob.spells(p.guards):
 		return false
 	case r.Command != "":
 		return p.words != nil && !p.elsewhere && c.kind == execute && c.spend(1) && r.pattern(c).allows(p.compared)

@@ -101,7 +101,8 @@ func expansionIn(pieces []piece) string {
 			var active bool
 			switch p.text[at] {
 			case '$': // zsh has $=x and $~x, which the parser takes for text
-				active = p.how == bare || after != "" || goesOn
+				next := after + join(pieces[i+1:min(i+2, len(pieces))])
+				active = p.how == bare || (after != "" || goesOn) && strings.IndexAny(next, ` |)\`) != 0 // but "a$|b$" is text to all
 			case '!': // history, in a shell that is interactive
 				active = after != "" && after[0] != ' ' && after[0] != '=' || goesOn
 			case '*', '?', '[':

@@ -72,8 +72,10 @@ func (s *script) sight(words []string) {
 		s.sightWrapped(args, 1)
 	case "find", "fd":
 		for i, arg := range args {
-			if slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir", "--exec", "-x", "-X"}, arg) {
-				s.sightFrom(args[i+1:])
+			if slices.Contains([]string{"-exec", "-execdir", "-ok", "-okdir", "--exec", "--exec-batch", "-x", "-X"}, arg) && i+1 < len(args) {
+				if s.sightFrom(args[i+1:]); s.depth == 0 { // who allows find * means to allow a search
+					s.commands = append(s.commands, args[i+1:])
+				}
 			}
 		}
 	case "sh", "bash", "dash", "ash", "ksh", "zsh", "fish", "su", "runuser", "script":
@@ -110,9 +112,7 @@ func (s *script) readEach(args []string) {
 }
 
 func (s *script) sightFrom(words []string) {
-	if len(words) > 0 {
-		s.descend(len(words), func() { s.sight(words) })
-	}
+	s.descend(len(words), func() { s.sight(words) })
 }
 
 // sightWrapped finds the command in a wrapper's arguments, which comes after its options and some operands.
