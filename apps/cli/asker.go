@@ -14,7 +14,10 @@ import (
 	"github.com/agentfleet/agentfleet/fleet"
 )
 
-const approvalLine = "Allow? [y/N] "
+const (
+	approvalLine = "Allow? [y/N] "
+	longestLine  = 4095 // Linux drops what is typed after this many bytes
+)
 
 // asker puts approvals and questions to a person, one at a time. Its caller's loop drives it.
 type asker struct {
@@ -222,11 +225,16 @@ func (k *asker) takeForForm(ctx context.Context, r reply) {
 	req, echo := &fleet.AnswerRequest{Action: fleet.ActionDecline}, "(declined)"
 	if r.err == nil {
 		k.display.Entered()
-		req, echo = k.queue[0].form.take(k.display, r.text), ""
+		if req, echo = nil, ""; len(r.text) < longestLine && !term.MoreTyped(k.keyboard) {
+			req = k.queue[0].form.take(k.display, r.text)
+		} else { // an answer cannot be taken back, so its start must not go as the whole
+			k.display.EndLine()
+			k.display.Row(k.display.Paint(term.Red, "That is more than one line can hold, so it was not taken. Give it in quotes to `"+k.app.hint("answer", k.queue[0].id)+"`."))
+		}
 	}
 	if req == nil {
 		k.stopTyping()
-		_ = term.DiscardTyped(k.keyboard) // the second line of a paste is no answer to a field that was not yet shown
+		_ = term.DiscardTyped(k.keyboard) // it is no answer to a field that was not yet shown
 		k.readKeyboard(ctx)
 		k.prompt()
 		return

@@ -75,6 +75,9 @@ func (a *app) answerCommand() *cobra.Command {
 		if (decline || accept) && len(args) > 1 || decline && accept {
 			return usagef("give values, --decline or --accept, and only one of them")
 		}
+		if len(args) > 1 && strings.TrimSpace(strings.Join(args[1:], "")) == "" { // as from a variable that is not set
+			return usagef("the answer is empty: give one, or --decline")
+		}
 		q, err := a.waitingQuestions().one(ctx, a, args)
 		if err != nil {
 			return err

@@ -55,6 +55,7 @@ func TestAQuestionIsListedAndKeptThroughBadAnswers(t *testing.T) {
 
 	u.fails(2, words("answer"), "no terminal", "FIELD=VALUE")
 	u.fails(2, words("answer", "api", "80"), "the fields are port, size")
+	u.fails(2, words("answer", "api", ""), "the answer is empty")
 	u.fails(2, words("answer", "api", "port=80", "--decline"), "only one")
 	u.fails(5, words("answer", "api", "tls=y"), "port: needs an answer")
 	u.fails(5, words("answer", "api", "port=eighty"), "port: must be a whole number")

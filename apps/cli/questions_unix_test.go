@@ -2,7 +2,10 @@
 
 package cli_test
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestQuestionsOnATerminal(t *testing.T) {
 	u := parallelUser(t)
@@ -46,6 +49,11 @@ func TestAnswerAsksOnTheTerminal(t *testing.T) {
 	equal(t, u.WaitQuestion(session.ID).ID, q.ID)
 
 	s = onTerminal(t, u.process("answer"))
+	for _, paste := range []string{"Teal, because\nit is calm", strings.Repeat("x", 5000) + "\n"} {
+		s.sees("Answer (")
+		s.press(paste)
+		s.sees("it was not taken")
+	}
 	s.sees("Answer (")
 	s.press("Blue\n")
 	s.exits(0)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+	xterm "golang.org/x/term"
 )
 
 // How often a wait on a file descriptor looks at its context.
@@ -32,18 +33,35 @@ func DiscardTyped(in *os.File) error {
 	return flushInput(fd)
 }
 
+// MoreTyped reports whether anything has been typed and not yet read, as after the first line of a paste.
+func MoreTyped(in *os.File) bool {
+	fd := int(in.Fd())
+	state, err := xterm.MakeRaw(fd) // or a last line that is unfinished would not show
+	if err != nil {
+		return false
+	}
+	defer xterm.Restore(fd, state) //nolint:errcheck // the terminal is gone if this fails
+	more, _ := readable(fd, 0)
+	return more
+}
+
+func readable(fd int, wait time.Duration) (bool, error) {
+	// Not poll, which macOS does not offer on terminals.
+	var set unix.FdSet
+	set.Set(fd)
+	n, err := unix.Select(fd+1, &set, nil, nil, new(unix.NsecToTimeval(int64(wait))))
+	return n > 0, err
+}
+
 // readTyped reads from a terminal, and leaves no read behind if ctx ends first.
 func readTyped(ctx context.Context, in *os.File, p []byte) (int, error) {
 	fd := int(in.Fd())
 	for ctx.Err() == nil {
-		// Not poll, which macOS does not offer on terminals.
-		var readable unix.FdSet
-		readable.Set(fd)
-		n, err := unix.Select(fd+1, &readable, nil, nil, new(unix.NsecToTimeval(int64(tick))))
+		ready, err := readable(fd, tick)
 		if err != nil && !errors.Is(err, unix.EINTR) {
 			return 0, err
 		}
-		if n > 0 && ctx.Err() == nil {
+		if ready && ctx.Err() == nil {
 			return in.Read(p)
 		}
 	}

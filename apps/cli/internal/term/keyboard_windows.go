@@ -25,6 +25,9 @@ func Open() (in, out *os.File, err error) {
 // DiscardTyped drops whatever has been typed and not yet read.
 func DiscardTyped(in *os.File) error { return windows.FlushConsoleInputBuffer(windows.Handle(in.Fd())) }
 
+// MoreTyped reports false: a console counts the release of Enter among what is yet to be read.
+func MoreTyped(*os.File) bool { return false }
+
 // readTyped reads from the console, and leaves no read behind if ctx ends first.
 func readTyped(ctx context.Context, in *os.File, p []byte) (n int, err error) {
 	handle, done := windows.Handle(in.Fd()), make(chan struct{})
