@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/internal/rig"
 )
 
@@ -27,6 +28,8 @@ var (
 func TestChaos(t *testing.T) {
 	w := newWorld(t)
 	w.check(w.StartHost("--no-local-node"))
+	must(w.Client.CreateRule(w.ctx, fleet.RuleRequest{Effect: fleet.EffectAllow, Command: "make"}))
+	must(w.Client.CreateRule(w.ctx, fleet.RuleRequest{Effect: fleet.EffectDeny, Command: "rm"}))
 	var links []*rig.Relay
 	var users []*user
 	for i := range 2 {
@@ -63,7 +66,7 @@ func TestChaos(t *testing.T) {
 		u.audit(&total)
 	}
 	t.Logf("seed %d; faults %v; audited %+v", *chaosSeed, caused, total)
-	if total.Completed == 0 || total.Allowed == 0 || total.Denied == 0 {
+	if total.Completed == 0 || total.Allowed == 0 || total.Denied == 0 || total.Ruled == 0 || total.Answered == 0 {
 		t.Error("too little happened for the audit to mean anything")
 	}
 	w.only(3)

@@ -34,7 +34,7 @@ type user struct {
 	seen    fleet.Transcript
 }
 
-type tally struct{ Prompts, Completed, Cancelled, CutShort, Undelivered, Chunks, Allowed, Denied int }
+type tally struct{ Prompts, Completed, Cancelled, CutShort, Undelivered, Chunks, Allowed, Denied, Ruled, Answered int }
 
 func newUser(w *world, n *rig.Node, random *rand.Rand) *user {
 	u := &user{world: w, node: n, random: random, answers: map[string]fleet.Decision{}, watched: make(chan struct{})}
@@ -69,8 +69,9 @@ func (u *user) file(turn int) string { return fmt.Sprintf("%s-%d.txt", u.session
 
 func burst(turn int) int { return []int{20, 20, 3000}[turn%3] }
 
+// script has one approval for the user, one that a rule allows, one that a rule denies, and a question.
 func (u *user) script(turn int) string {
-	return fmt.Sprintf("mock: record %s.log %d; stream 30 rate=300 from=%d; write %s x; stream %d from=%d",
+	return fmt.Sprintf("mock: record %s.log %d; stream 30 rate=300 from=%d; write %s x; ask make; ask rm; choose Which? A B; stream %d from=%d",
 		u.sessionID, turn, turn*10000, u.file(turn), burst(turn), turn*10000+30)
 }
 
@@ -84,7 +85,7 @@ func (u *user) work(ctx context.Context) {
 			if err != nil {
 				return false, err
 			}
-			if s.PendingApprovals > 0 {
+			if s.PendingApprovals+s.PendingQuestions > 0 {
 				u.answer(call)
 			}
 			free := s.State == fleet.StateIdle && (s.Queued == 0 || s.QueueHeld) || s.State.Ended()
@@ -114,10 +115,18 @@ func (u *user) work(ctx context.Context) {
 func (u *user) answer(ctx context.Context) {
 	pending, _ := u.Client.Approvals(ctx, u.sessionID, fleet.PageRequest{})
 	for _, a := range pending.Items {
+		if a.Command != "" { // if no rule answers it, the session is stuck, which fails the test
+			continue
+		}
 		if u.answers[a.ID] == "" {
 			u.answers[a.ID] = []fleet.Decision{fleet.AllowOnce, fleet.Deny}[u.random.IntN(2)]
 		}
 		_, _ = u.Client.Decide(ctx, a.ID, fleet.DecisionRequest{Decision: u.answers[a.ID]}) // if it is lost, the approval is listed again
+	}
+	asked, _ := u.Client.Questions(ctx, u.sessionID, fleet.PageRequest{})
+	for _, q := range asked.Items {
+		// Its own id is an answer that fits no other question.
+		_, _ = u.Client.Answer(ctx, q.ID, fleet.AnswerRequest{Action: fleet.ActionAnswer, Values: map[string]any{"choice_custom": q.ID}})
 	}
 }
 
@@ -152,10 +161,16 @@ func (u *user) audit(total *tally) {
 	for number := range strings.FieldsSeq(string(log)) {
 		arrivals[number]++
 	}
+	records := map[string]int{}
+	for _, record := range must(client.All(u.ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.AuditRecord], error) {
+		return u.Client.Audit(ctx, fleet.AuditFilter{Category: fleet.AuditDecision}, page)
+	})) {
+		records[strings.Fields(record.Detail)[2]]++ // "The approval ID …"
+	}
 	before := total.CutShort
 	for number, id := range u.turnIDs {
 		turn := must(u.Client.Turn(u.ctx, u.sessionID, id))
-		if problem := u.auditTurn(number, turn.Status, byTurn[id], arrivals[fmt.Sprint(number)], total); problem != "" {
+		if problem := u.auditTurn(number, turn.Status, byTurn[id], arrivals[fmt.Sprint(number)], records, total); problem != "" {
 			u.t.Errorf("turn %d of %s is %s (%s), but %s", number, u.sessionID, turn.Status, turn.Error, problem)
 		}
 	}
@@ -164,21 +179,44 @@ func (u *user) audit(total *tally) {
 	}
 }
 
-func (u *user) auditTurn(number int, status fleet.TurnStatus, entries []fleet.Entry, arrivals int, total *tally) (problem string) {
-	kinds, told := map[fleet.EntryKind]int{}, fleet.Denied
+// auditWait checks an approval or a question, and returns its id and what the agent says once it is told the outcome.
+// In a turn that ran to its end, that must be the outcome that the user or a rule chose.
+func (u *user) auditWait(e fleet.Entry, completed bool, total *tally) (id, echo string, sound bool) {
+	if q := e.Question; q != nil {
+		if q.Status != fleet.QuestionAnswered {
+			return q.ID, "", q.Status == fleet.QuestionCancelled && !completed
+		}
+		total.Answered++
+		return q.ID, `answered {"choice_custom":"` + q.ID + `"}`, q.Heeded()
+	}
+	a := e.Approval
+	wanted := u.answers[a.ID] == fleet.AllowOnce || a.Command == "make" && a.Ruled()
+	if a.Ruled() {
+		total.Ruled++
+	}
+	if completed && a.Reason != "The turn was cancelled." {
+		return a.ID, string(a.Status), (a.Status == fleet.Allowed) == wanted && a.Ruled() == (a.Command != "")
+	}
+	return a.ID, string(a.Status), a.Status != fleet.Pending && (wanted || a.Status != fleet.Allowed)
+}
+
+// auditTurn is given how many records the Host's audit has of each approval and question.
+func (u *user) auditTurn(number int, status fleet.TurnStatus, entries []fleet.Entry, arrivals int, records map[string]int, total *tally) (problem string) {
+	kinds, told, echoes := map[fleet.EntryKind]int{}, fleet.Denied, ""
 	for _, e := range entries {
-		kinds[e.Kind]++
-		if a := e.Approval; a != nil {
-			if told = a.Status; told == fleet.Allowed && u.answers[a.ID] != fleet.AllowOnce || told == fleet.Pending {
-				return fmt.Sprintf("its approval is %s after the answer %q", told, u.answers[a.ID])
-			}
-			if status == "completed" && (told == fleet.Allowed) != (u.answers[a.ID] == fleet.AllowOnce) && a.Reason != "The turn was cancelled." {
-				return fmt.Sprintf("its approval is %s after the answer %q", told, u.answers[a.ID])
-			}
+		if kinds[e.Kind]++; e.Approval == nil && e.Question == nil {
+			continue
+		}
+		id, echo, sound := u.auditWait(e, status == "completed", total)
+		if !sound || records[id] == 0 || records[id] > 1 && status == "completed" {
+			return fmt.Sprintf("it has %s, with %d audit records, after the answer %q", must(json.Marshal(e)), records[id], u.answers[id])
+		}
+		if echoes += echo; e.Approval != nil && e.Approval.Command == "" {
+			told = e.Approval.Status
 		}
 	}
 	text, wrote := rig.Messages(entries), exists(u.node.Dir, u.file(number))
-	whole := chunks(number*10000, 30) + string(told) + chunks(number*10000+30, burst(number))
+	whole := chunks(number*10000, 30) + echoes + chunks(number*10000+30, burst(number))
 	total.Prompts++
 	total.Chunks += len(text) / 64
 	switch status {
