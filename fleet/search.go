@@ -15,10 +15,10 @@ type SearchFilter struct {
 
 // SearchPage is part of the entries that match a search, newest first.
 type SearchPage struct {
-	Items    []SearchHit `json:"items"`
-	Next     string      `json:"next,omitempty" doc:"The cursor of the next page. Absent on the last."`
-	Indexing bool        `json:"indexing,omitempty" doc:"The index is still catching up, so recent entries may be missing. Ask again shortly."`
-	Loose    bool        `json:"loose,omitempty" doc:"Nothing has the query's punctuation, so these match its words alone."`
+	Items   []SearchHit `json:"items"`
+	Next    string      `json:"next,omitempty" doc:"The cursor of the next page. Absent on the last."`
+	Partial bool        `json:"partial,omitempty" doc:"The Host could not store what was said last, as on a full disk, so that was not searched."`
+	Loose   bool        `json:"loose,omitempty" doc:"Nothing has the query's punctuation, so these match its words alone."`
 }
 
 // SearchHit is an entry that matches a search.

@@ -12,6 +12,7 @@ import (
 	"github.com/agentfleet/agentfleet/apps/cli/internal/render"
 	"github.com/agentfleet/agentfleet/apps/cli/internal/term"
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/wire"
 )
 
 const (
@@ -28,7 +29,8 @@ func (a *app) searchCommand() *cobra.Command {
 	var session, workspace, kind string
 	var limit int
 	cmd := a.command("search WORDS...", "Find text in all transcripts", func(ctx context.Context, args []string) error {
-		filter := fleet.SearchFilter{Q: strings.Join(args, " "), Kind: fleet.EntryKind(kind)}
+		// No more counts, and a pasted log would not fit in an address.
+		filter := fleet.SearchFilter{Q: wire.Prefix(strings.TrimSpace(strings.Join(args, " ")), fleet.MaxSearchBytes), Kind: fleet.EntryKind(kind)}
 		if kind != "" && !slices.Contains(strings.Split(searchKinds, ", "), kind) {
 			return usagef("there is no kind %q: the kinds are %s", kind, searchKinds)
 		}
@@ -40,9 +42,9 @@ func (a *app) searchCommand() *cobra.Command {
 		}
 		page, err := a.host.Search(ctx, filter, fleet.PageRequest{Limit: limit})
 		for err == nil && page.Next != "" && len(page.Items) < limit { // a slow search ends its page early
-			found := page.Items
+			found, loose := page.Items, page.Loose
 			page, err = a.host.Search(ctx, filter, fleet.PageRequest{Cursor: page.Next, Limit: limit - len(found)})
-			page.Items = append(found, page.Items...)
+			page.Items, page.Loose = append(found, page.Items...), loose || page.Loose
 		}
 		if err == nil {
 			a.printHits(page)
@@ -104,8 +106,8 @@ func (a *app) printHits(page fleet.SearchPage) {
 	if page.Next != "" {
 		a.note(term.Dim, "There are more: add a word, or raise --limit.")
 	}
-	if page.Indexing {
-		a.note(term.Yellow, "The Host is still indexing, so some matches may be missing. Try again in a moment.")
+	if page.Partial {
+		a.note(term.Yellow, "The Host could not store what was said last, so that was not searched.")
 	}
 	if len(page.Items) == 0 {
 		a.note(term.Plain, "Nothing matches.")

@@ -2,6 +2,7 @@ package cli_test
 
 import (
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/agentfleet/agentfleet/fleet"
@@ -15,6 +16,7 @@ func TestSearchLeadsToAnEntryInItsPlace(t *testing.T) {
 	u.WaitState(web.ID, fleet.StateIdle)
 
 	contains(t, u.ok("search", "REFUSED"), "api · tool", "git push --force was refused", "web · message")
+	contains(t, u.ok("search", strings.Repeat("refused ", 8<<10)), "web · message")
 	lacks(t, u.ok("search", "refused", "--session", "web"), "api")
 	lacks(t, u.ok("search", "refused", "--workspace", "chats"), "refused")
 	page := decode[fleet.SearchPage](u.ok("search", "--json", "--kind", "tool", "--", "--force"))

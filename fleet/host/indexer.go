@@ -30,13 +30,13 @@ const (
 type indexer struct {
 	host    *Host
 	index   *searchstore.Index
-	wakeups chan struct{} // something was committed, or the index was used
-	hurry   chan struct{} // a search found the index behind
+	wakeups chan struct{} // something was committed
+	hurry   chan struct{} // somebody is searching
 	busyAt  atomic.Pointer[time.Time]
 
 	// Only run uses these.
 	finished  int64     // the stamp up to which nothing is left to do
-	hurried   bool      // somebody is waiting for this round
+	hurried   bool      // somebody searched during this round
 	heldSince time.Time // when it began to give way; zero unless the Host is busy
 }
 
@@ -70,8 +70,9 @@ func (x *indexer) enter() bool {
 	return true
 }
 
+// leave has the index catch up, since one search is usually followed by another.
 func (x *indexer) leave() {
-	x.wake()
+	poke(x.hurry)
 	x.host.workers.Done()
 }
 
@@ -178,7 +179,7 @@ func (x *indexer) slices(ctx context.Context, work func(size int) (done bool, er
 	return ctx.Err()
 }
 
-// rest waits, unless somebody is waiting for the index.
+// rest waits, unless somebody is searching.
 func (x *indexer) rest(d time.Duration) {
 	if x.hurried {
 		return

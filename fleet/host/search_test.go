@@ -10,14 +10,8 @@ import (
 	"github.com/agentfleet/agentfleet/store/searchstore"
 )
 
-// search asks as a user does: again, for as long as the Host says that it is indexing.
-func (r rig) search(filter fleet.SearchFilter) (hits []fleet.SearchHit) {
-	r.Eventually("the index to catch up", func() bool {
-		page := must(r.Client.Search(r.ctx, filter, fleet.PageRequest{}))
-		hits = page.Items
-		return !page.Indexing
-	})
-	return hits
+func (r rig) search(filter fleet.SearchFilter) []fleet.SearchHit {
+	return must(r.Client.Search(r.ctx, filter, fleet.PageRequest{})).Items
 }
 
 func TestSearchFindsWhatWasSaidAMomentAgo(t *testing.T) {

@@ -84,6 +84,26 @@ func (s *Store) EntriesAt(ctx context.Context, positions []int64) ([]Filed, erro
 	return entries, err
 }
 
+// Positions lists the newest positions between two, of the entries in a filter's session or workspace.
+func (s *Store) Positions(ctx context.Context, filter fleet.SearchFilter, after, before int64, limit int) (positions []int64, err error) {
+	// The plus keeps SQLite from reading and sorting all of a session's entries at each call.
+	query := s.from("entries").Column("position").Where("position > ? AND position < ?", after, before).OrderExpr("position DESC").Limit(int64(limit))
+	if filter.SessionID != "" {
+		query.Where("+session_id = ?", store.Text(filter.SessionID))
+	}
+	if filter.WorkspaceID != "" {
+		query.Where("+session_id IN (SELECT id FROM sessions WHERE workspace_id = ?)", store.Text(filter.WorkspaceID))
+	}
+	err = query.Scan(ctx, &positions)
+	return positions, err
+}
+
+// Rewritten lists the positions below one, newest first, of the entries that have been written after a stamp.
+func (s *Store) Rewritten(ctx context.Context, after, before int64) (positions []int64, err error) {
+	err = s.db.Read.NewRaw("SELECT position FROM entries WHERE stamp > ? AND +position < ? ORDER BY +position DESC", after, before).Scan(ctx, &positions)
+	return positions, err
+}
+
 // Vacant returns those of some positions whose entries have been deleted. No position is ever used again.
 func (s *Store) Vacant(ctx context.Context, positions []int64) (vacant []int64, err error) {
 	list, _ := json.Marshal(positions) // numbers cannot fail

@@ -94,9 +94,8 @@ func (w *world) tidy() {
 	}
 }
 
-// all follows, and returns every page of a search as one.
+// all returns every page of a search as one.
 func (w *world) all(filter fleet.SearchFilter, limit int) (all fleet.SearchPage) {
-	w.follow()
 	for req := (fleet.PageRequest{Limit: limit}); ; {
 		page := must(w.index.Search(w.ctx, filter, req))
 		all.Items, all.Loose = append(all.Items, page.Items...), all.Loose || page.Loose
@@ -128,7 +127,7 @@ func (w *world) find(query string) string {
 
 func (w *world) want(t *testing.T, query, want string) {
 	t.Helper()
-	if got := w.find(query); got != want {
-		t.Errorf("%q finds %q, want %q", query, got, want)
+	if w.follow(); w.find(query) != want {
+		t.Errorf("%q finds %q, want %q", query, w.find(query), want)
 	}
 }

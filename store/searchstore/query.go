@@ -11,8 +11,7 @@ import (
 
 const (
 	// The index is asked about this many terms at most. Each entry that it offers is held to all of them.
-	maxIndexTerms      = 24
-	maxSignsAmongWords = 2
+	maxIndexTerms = 24
 	// The words of a phrase can have this many bytes of spaces and signs between them.
 	maxGap = 80
 )
@@ -105,7 +104,7 @@ func (q query) expressions() (quick, full string) {
 	return strings.Join(terms[:min(len(terms), maxIndexTerms+1)], " AND "), full
 }
 
-// asked returns the words of a folded phrase, and the terms that say most about its signs. open says that its last word may go on.
+// asked returns the words of a folded phrase, and the terms of its signs. open says that its last word may go on.
 func (f *folded) asked(open bool) (words [][]byte, signs []string) {
 	for at, end := 0, 0; at < len(f.text); at = end {
 		if end = f.next(at, opens); f.marks[at]&(inWord|inSingle) != 0 {
@@ -114,11 +113,7 @@ func (f *folded) asked(open bool) (words [][]byte, signs []string) {
 			signs = append(signs, f.signTerms(at, end, open)...)
 		}
 	}
-	// Each costs a walk through its entries, and words in their order leave few of those to rule out.
-	if slices.Sort(signs); len(words) > 1 {
-		slices.SortStableFunc(signs, func(a, b string) int { return len(b) - len(a) })
-		signs = signs[:min(len(signs), maxSignsAmongWords)]
-	}
+	slices.Sort(signs)
 	return words, slices.Compact(signs)
 }
 
@@ -170,7 +165,7 @@ func (p phrase) matchAt(f *folded, at int) (end int, ok bool) {
 			at++
 		}
 		end = at + len(piece)
-		if f.marks[at]&edge == 0 || f.marks[end]&edge == 0 && (!p.prefix || i < len(p.pieces)-1) {
+		if f.marks[at]&edge == 0 || i > 0 && f.marks[at]&opens == 0 || f.marks[end]&edge == 0 && (!p.prefix || i < len(p.pieces)-1) {
 			return 0, false
 		}
 		at = end

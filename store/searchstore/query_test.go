@@ -13,18 +13,21 @@ import (
 )
 
 func TestWhatIsTypedFindsItsMatch(t *testing.T) {
-	w := newWorld(t)
-	w.say("a", "Crème brûlée", "Große Straße", "ＦＵＬＬ ｗｉｄｔｈ ｶﾞｲﾄﾞ", "ΟΔΟΣ İstanbul Łódź", "\x1b[1;31mFA\x1b[0mIL \x1b]8;;http://x\x1b\\link\x1b]8;;\a",
+	texts := []string{"Crème brûlée", "Große Straße", "ＦＵＬＬ ｗｉｄｔｈ ｶﾞｲﾄﾞ", "ΟΔΟΣ İstanbul Łódź", "\x1b[1;31mFA\x1b[0mIL \x1b]8;;http://x\x1b\\link\x1b]8;;\a",
 		"call parseHTTPRequest now", "a snake_case name", "see src/foo.go:12", "version 1.2.3", "written in C++", "plain C here",
 		"run bar() twice", "bar none", "- [x] done", "x => y", "ship it 🚀", "I ❤️ it", "👩‍💻 at work", "修复登录页面的bug了", "登,录", "로그인 오류", "สวัสดีครับ",
 		"this AND that", "NEAR(one two)", `print("hi")`, `{"key": "value"}`, "don't stop", "alpha, **beta** gamma", "push --force", "5 * 3",
-		"नमस्ते दुनिया", "nul\x00byte \xff", "3fa9c1d2e4b5", strings.Repeat("long", 30)+"end")
+		"नमस्ते दुनिया", "nul\x00byte \xff", "3fa9c1d2e4b5", strings.Repeat("long", 30) + "end"}
+	w, unindexed := newWorld(t), newWorld(t)
+	w.say("a", texts...)
+	w.follow()
+	unindexed.say("a", texts...)
 	for query, want := range map[string]string{
 		"creme BRULEE": "«Crème» «brûlée»", norm.NFD.String("brûlée"): "Crème «brûlée»", "STRASSE": "Große «Straße»", "gros": "«Groß»e Straße",
 		"full ガイド": "«ＦＵＬＬ» ｗｉｄｔｈ «ｶﾞｲﾄﾞ»", "οδός istanbul lodz": "«ΟΔΟΣ» «İstanbul» «Łódź»", "fail link": "«FAIL» «link»", "31m": "",
 
 		"parsehttprequest now": "call «parseHTTPRequest» «now»", "HTTP call": "«call» parse«HTTP»Request now", "httpRequest call": "«call» parse«HTTPRequest» now",
-		"reque": "call parseHTTP«Reque»st now", "equest": "", "reque call": "", `"request now"`: "call parseHTTP«Request now»",
+		"reque": "call parseHTTP«Reque»st now", "equest": "", `"parse http"`: "", "reque call": "", `"request now"`: "call parseHTTP«Request now»",
 		"SNAKE_CASE": "a «snake_case» name", "case snake": "a «snake»_«case» name", "src/foo.go": "see «src/foo.go»:12", "foo.g": "see src/«foo.g»o:12",
 		"1.2.3": "version «1.2.3»", "1.3": "", "3fa9c": "«3fa9c»1d2e4b5", "sn": "a «sn»ake_case name", "z": "",
 		strings.Repeat("long", 30) + "end": "«" + strings.Repeat("long", 30) + "end»", strings.Repeat("long", 30) + "x": "",
@@ -40,7 +43,12 @@ func TestWhatIsTypedFindsItsMatch(t *testing.T) {
 		"登录": "修复«登录»页面的bug了", "页": "修复登录«页»面的bug了", "的BUG了": "修复登录页面«的bug了»", "录登": "", "bu": "修复登录页面的«bu»g了",
 		"그인": "로«그인» 오류", norm.NFD.String("오류"): "로그인 «오류»", "วัส": "ส«วัส»ดีครับ", "दुनिया": "नमस्ते «दुनिया»",
 	} {
-		w.want(t, query, strings.TrimSuffix(want, " "))
+		if want = strings.TrimSuffix(want, " "); w.find(query) != want {
+			t.Errorf("%q finds %q, want %q", query, w.find(query), want)
+		}
+		if got := unindexed.find(query); got != want {
+			t.Errorf("before indexing, %q finds %q, want %q", query, got, want)
+		}
 	}
 }
 
@@ -62,6 +70,7 @@ func TestEachPartOfAnEntryIsFound(t *testing.T) {
 		fleet.Entry{Kind: fleet.KindNotice, Text: "noticed"},
 		fleet.Entry{Kind: fleet.KindTurn, Error: "broke"},
 	)
+	w.follow()
 	for kind, query := range map[fleet.EntryKind]string{
 		fleet.KindPrompt: "asked attached.png", fleet.KindThought: "mused", fleet.KindTool: "printed titled given 8080 located edited removed added",
 		fleet.KindPlan: "planned", fleet.KindApproval: "wanted argued commanded", fleet.KindQuestion: "wondered labelled offered replied",
@@ -82,6 +91,7 @@ func TestAWordAcrossTheSeamIsFoundOnce(t *testing.T) {
 	w.say("a", strings.Repeat("filler ", 2000)+"early strad")
 	w.put("a", fleet.Entry{Kind: fleet.KindNotice, Text: "between"})
 	second := w.put("a", fleet.Entry{Kind: fleet.KindMessage, Text: "dling late", Continues: true})
+	w.follow()
 	for query, want := range map[string]int64{"straddling": second, `"early straddling late"`: second, "early": second - 2} {
 		if hits := w.all(fleet.SearchFilter{Q: query}, 0).Items; len(hits) != 1 || hits[0].EntryID != want {
 			t.Errorf("%q finds %+v, want entry %d", query, hits, want)
@@ -158,6 +168,7 @@ func TestNothingTypedIsAnError(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		typed := rapid.OneOf(rapid.String(), rapid.Custom(func(t *rapid.T) string { return drawText(t, syntax, "parts") })).Draw(t, "typed")
 		w.say("a", typed)
+		w.follow()
 		w.all(fleet.SearchFilter{Q: typed}, 0)
 		w.all(fleet.SearchFilter{Q: "a", SessionID: typed}, 0)
 		w.all(fleet.SearchFilter{Q: "a", WorkspaceID: typed, Kind: fleet.EntryKind(typed)}, 0)

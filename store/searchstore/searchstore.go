@@ -5,6 +5,7 @@
 //
 // The index only offers entries. Each is then read from the Host's database and matched
 // there, so nothing that has been deleted or changed is returned, however far behind the index is.
+// What it has yet to take in is read there in full, so nothing is missed either.
 //
 // It is cut into shards by age. A search stops at the shard that fills its page, and
 // deleting a session rewrites only the shards that it was in.
@@ -18,6 +19,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"time"
 
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/ext/fts5"
@@ -41,6 +43,7 @@ type Index struct {
 	source     *hoststore.Store
 	log        *slog.Logger
 	shardBytes int64
+	patience   time.Duration // with a page that is still empty
 
 	turn chan struct{} // holds a value while the rest is in use
 	db   *sql.DB       // nil while the file is closed
@@ -57,7 +60,7 @@ type progress struct {
 
 // New returns the index in a Host's data folder. Its file is opened when it is needed, and stays so until Close.
 func New(dir string, source *hoststore.Store, log *slog.Logger) *Index {
-	return &Index{path: filepath.Join(dir, FileName), source: source, log: log, shardBytes: shardBytes, turn: make(chan struct{}, 1)}
+	return &Index{path: filepath.Join(dir, FileName), source: source, log: log, shardBytes: shardBytes, patience: emptyLimit, turn: make(chan struct{}, 1)}
 }
 
 // Close closes the file and frees its memory. The index can still be used, which opens it again.

@@ -50,7 +50,7 @@ func TestSearchAgreesWithAModel(t *testing.T) {
 	var model []said
 	rapid.Check(t, func(t *rapid.T) {
 		for range 4 {
-			switch session := sessions.Draw(t, "session"); rapid.IntRange(0, 7).Draw(t, "step") {
+			switch session := sessions.Draw(t, "session"); rapid.IntRange(0, 8).Draw(t, "step") {
 			case 0:
 				w.write(session, hoststore.Batch{Delete: true})
 				model = slices.DeleteFunc(model, func(s said) bool { return s.session == session })
@@ -67,6 +67,8 @@ func TestSearchAgreesWithAModel(t *testing.T) {
 				for range rapid.IntRange(1, 20).Draw(t, "slices") {
 					must(w.index.Tidy(w.ctx))
 				}
+			case 4: // which leaves out what has been written again since
+				must(w.index.Follow(w.ctx, must(w.source.Head(w.ctx)).Last-rapid.Int64Range(0, 3).Draw(t, "short"), 1<<20))
 			default:
 				word := words.Draw(t, "word")
 				model = append(model, said{w.say(session, word), session, word})
@@ -94,7 +96,9 @@ func TestSearchAgreesWithAModel(t *testing.T) {
 func TestPagesCoverEveryMatchOnce(t *testing.T) {
 	w := newWorld(t)
 	w.index.SetShardBytes(40 << 10) // more than a shard is asked for at once
-	w.fill("a", "common", 900)
+	w.fill("a", "common", 600)
+	w.follow()
+	w.fill("a", "common", 300)
 	for _, query := range []string{"common", "co", "(common)"} {
 		hits := w.all(fleet.SearchFilter{Q: query}, 333).Items
 		for i, hit := range hits {
@@ -108,6 +112,21 @@ func TestPagesCoverEveryMatchOnce(t *testing.T) {
 	}
 	if _, err := w.index.Search(w.ctx, fleet.SearchFilter{Q: "a"}, fleet.PageRequest{Cursor: "x"}); !errors.Is(err, fleet.ErrInvalid) {
 		t.Errorf("a made-up cursor gives %v", err)
+	}
+}
+
+func TestPagesThatEndEarlyLoseNothing(t *testing.T) {
+	w := newWorld(t)
+	w.index.EndPagesEarly()
+	w.say("a", "why not")
+	w.fill("a", "common", 100)
+	w.follow()
+	w.fill("a", "common", 300)
+	if page := must(w.index.Search(w.ctx, fleet.SearchFilter{Q: "why"}, fleet.PageRequest{})); len(page.Items) > 0 || page.Next == "" {
+		t.Fatalf("the first page did not end early: %+v", page)
+	}
+	if got := w.find("why?"); got != "~«why» not" {
+		t.Errorf("it found %q", got)
 	}
 }
 
@@ -177,12 +196,11 @@ func TestAnIndexThatIsNoUseIsMadeAgain(t *testing.T) {
 			w.follow()
 			check(w.index.Close())
 			check(os.WriteFile(w.path(), spoil(w.bytes()), 0o600))
-			w.follow()
-			if page := must(w.index.Search(w.ctx, fleet.SearchFilter{Q: "common"}, fleet.PageRequest{Limit: 500})); len(page.Items) < 200 && !page.Indexing {
-				t.Errorf("it found %d, and did not say that it is behind", len(page.Items))
-			}
-			if hits := w.all(fleet.SearchFilter{Q: "common"}, 0).Items; len(hits) != 200 {
-				t.Errorf("it found %d", len(hits))
+			for range 2 {
+				if hits := w.all(fleet.SearchFilter{Q: "common"}, 0).Items; len(hits) != 200 {
+					t.Errorf("it found %d", len(hits))
+				}
+				w.follow()
 			}
 		})
 	}

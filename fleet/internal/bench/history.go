@@ -11,6 +11,7 @@ import (
 
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/store"
+	"github.com/agentfleet/agentfleet/store/searchstore"
 )
 
 // history stores one long transcript, and times reading it.
@@ -32,9 +33,13 @@ func (b *bench) history(chunks int) {
 	check(logs.Run())
 	b.report("`fleet logs` of it all: %s", ms(time.Since(begin)))
 
+	must(b.Client.Search(b.ctx, fleet.SearchFilter{Q: "stream"}, fleet.PageRequest{})) // which hurries the indexer
+	awaitRest(b.Host.PID())
 	b.Host.End(syscall.SIGTERM) // which folds the write-ahead log into the file
-	size := must(os.Stat(filepath.Join(b.HostDir, store.FileName))).Size()
-	b.report("database bytes for each %d-byte chunk: %.1f", chunkSize, float64(size)/float64(chunks))
+	for _, file := range []string{store.FileName, searchstore.FileName} {
+		size := must(os.Stat(filepath.Join(b.HostDir, file))).Size()
+		b.report("bytes of %s for each %d-byte chunk: %.1f", file, chunkSize, float64(size)/float64(chunks))
+	}
 }
 
 // idle measures a Host and a Node that are linked and have no session.

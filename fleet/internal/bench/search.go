@@ -43,6 +43,7 @@ func searchCases(c *corpus) []searchCase {
 		{"a phrase being typed", q(`"the function z`), false},
 		{"a path", q("src/file/error.go"), false},
 		{"code", q("error()"), true},
+		{"code whose words are common, but with other signs", q("int(error)"), true},
 		{"signs alone", q("=>"), true},
 		{"signs that are nowhere", q("function[]"), true},
 		{"one Chinese character", q("的"), true},
@@ -67,13 +68,11 @@ func (b *bench) search(entries int) {
 	h := must(host.Open(b.ctx, host.Config{DataDir: b.HostDir}))
 	defer h.Close()
 	begin, before := time.Now(), cpuTime(os.Getpid())
-	for must(h.Search(b.ctx, cases[0].filter, fleet.PageRequest{})).Indexing {
-		time.Sleep(time.Second)
-	}
-	took, used := time.Since(begin), cpuTime(os.Getpid())-before
-	b.report("%d entries, with %d bytes of text each: indexed in %.1f s (%.1f s of CPU), %.0f a second",
-		entries, c.bytes/entries, took.Seconds(), used.Seconds(), float64(entries)/took.Seconds())
-	b.report("tidying afterwards: %.1f s of CPU", awaitRest(os.Getpid()).Seconds())
+	must(h.Search(b.ctx, cases[2].filter, fleet.PageRequest{}))
+	b.report("%s, with no index yet: %s", cases[2].name, ms(time.Since(begin)))
+	awaitRest(os.Getpid())
+	b.report("%d entries, with %d bytes of text each: indexed and tidied with %.1f s of CPU",
+		entries, c.bytes/entries, (cpuTime(os.Getpid()) - before).Seconds())
 	size := must(os.Stat(path)).Size()
 	b.report("index bytes for each entry: %d", size/int64(entries))
 	var direct []string
@@ -104,8 +103,8 @@ func (b *bench) timeSearch(search searcher, one searchCase, pid int) (times dura
 		begin := time.Now()
 		page := must(search(b.ctx, one.filter, fleet.PageRequest{}))
 		times, hits = append(times, time.Since(begin)), len(page.Items)
-		if page.Indexing || one.finds && hits == 0 || page.Next != "" && hits < fleet.DefaultPageSize {
-			check(fmt.Errorf("%s: %d hits, next %q, indexing %t", one.name, hits, page.Next, page.Indexing))
+		if page.Partial || one.finds && hits == 0 || page.Next != "" && hits < fleet.DefaultPageSize {
+			check(fmt.Errorf("%s: %d hits, next %q, partial %t", one.name, hits, page.Next, page.Partial))
 		}
 	}
 	return times, (cpuTime(pid) - before) / searchRounds, hits

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,11 +14,8 @@ import (
 	"github.com/agentfleet/agentfleet/store/searchstore"
 )
 
-// found counts the different entries that a search finds, once the Host has indexed them all.
+// found counts the different entries that a search finds.
 func (w *world) found(query string) int {
-	w.until("the index to catch up", func() bool {
-		return !must(w.Client.Search(w.ctx, fleet.SearchFilter{Q: query}, fleet.PageRequest{Limit: 1})).Indexing
-	})
 	entries := map[int64]bool{}
 	for req := (fleet.PageRequest{Limit: fleet.MaxPageSize}); ; {
 		page := must(w.Client.Search(w.ctx, fleet.SearchFilter{Q: query, Kind: fleet.KindTool}, req))
@@ -40,7 +38,7 @@ func TestSearchMissesNothingAfterKills(t *testing.T) {
 			script += fmt.Sprintf(" tool quokka 'round%d call%d';", round, call)
 		}
 		w.prompt(s.ID, script)
-		// Each search indexes what has come so far, so the kill finds the index open, and as a rule part of the way through.
+		// Each search sets the indexer going, so the kill finds the index open, and as a rule part of the way through.
 		w.until("the round to begin", func() bool {
 			filter := fleet.SearchFilter{Q: fmt.Sprint("round", round), Kind: fleet.KindTool}
 			return len(must(w.Client.Search(w.ctx, filter, fleet.PageRequest{Limit: 1})).Items) > 0
@@ -62,14 +60,20 @@ func TestSearchOnAFullDiskAnswersWithWhatItHas(t *testing.T) {
 	fill, empty := w.smallDisk(w.Mkdir("host"))
 	w.check(w.StartHost("--no-local-node"))
 	n := w.enroll("node", w.URL, "--mock-agent")
-	s := w.start(n.PlacementID, "mock: tool quokka; say ready; await go; stream 2000; tool quokka")
+	s := w.start(n.PlacementID, "mock: tool quokka; say re''ad''y; await go; stream 2000; tool quokka")
 	w.awaitText(s.ID, "ready")
 	equal(t, "the calls that are found", w.found("quokka"), 1)
+	w.until("the index to come to rest, and so free no more space", func() bool {
+		path := filepath.Join(w.HostDir, searchstore.FileName)
+		file, _ := os.ReadFile(path)
+		log, _ := os.ReadFile(path + "-wal")
+		return bytes.Contains(file, []byte("ady")) && len(log) == 0 // it keeps what a word adds to the one before
+	})
 	fill()
 	w.write(n.Dir+"/go", "")
 	w.signalled(fleet.SignalStorage, true)
 	page := must(w.Client.Search(w.ctx, fleet.SearchFilter{Q: "quokka", Kind: fleet.KindTool}, fleet.PageRequest{}))
-	if len(page.Items) != 1 || !page.Indexing {
+	if len(page.Items) != 1 || !page.Partial {
 		t.Errorf("on a full disk it answers %+v", page)
 	}
 	empty()

@@ -2776,13 +2776,13 @@ export interface components {
             workspaceId: string;
         };
         SearchPage: {
-            /** @description The index is still catching up, so recent entries may be missing. Ask again shortly. */
-            indexing?: boolean;
             items: components["schemas"]["SearchHit"][];
             /** @description Nothing has the query's punctuation, so these match its words alone. */
             loose?: boolean;
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
+            /** @description The Host could not store what was said last, as on a full disk, so that was not searched. */
+            partial?: boolean;
         };
         /** @description A frame that a watcher receives. Ignore other types. */
         ServerFrame: components["schemas"]["SubscribedFrame"] | components["schemas"]["EventsFrame"] | components["schemas"]["ResetFrame"] | components["schemas"]["ChangeFrame"] | components["schemas"]["ErrorFrame"] | components["schemas"]["PongFrame"] | components["schemas"]["AccessFrame"];

@@ -79,8 +79,8 @@ function Outcome({ search, results, change }: { search: TranscriptSearch; result
         {results.hasNextPage ? `More than ${hits.length} results` : count(hits.length, "result")}
       </p>
       <div className={`${column} space-y-2 p-1.5 empty:hidden md:px-2.5`}>
-        {first.indexing && <Notice>The Host is still indexing, so more may appear.</Notice>}
-        {first.loose && <Notice>Nothing has that punctuation. These have the words.</Notice>}
+        {first.partial && <Notice>The Host could not store what was said last, so that was not searched.</Notice>}
+        {results.data?.pages.some((page) => page.loose) && <Notice>Nothing has that punctuation. These have the words.</Notice>}
         {hits.length > 0 && <HitList hits={hits} />}
         <Problem error={results.error} />
         {(results.hasNextPage || results.error) && !results.isPlaceholderData && (
@@ -94,7 +94,7 @@ function Outcome({ search, results, change }: { search: TranscriptSearch; result
           </div>
         )}
       </div>
-      {hits.length === 0 && !first.indexing && !results.hasNextPage && (
+      {hits.length === 0 && !results.hasNextPage && (
         <Empty icon={SearchX} title="Nothing matches" text="Every word must be in the same entry. Try fewer words.">
           {filtered && <Button onClick={() => change({ workspace: "", session: "", kind: "" })}>Search everywhere</Button>}
         </Empty>

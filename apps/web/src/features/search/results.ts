@@ -25,6 +25,5 @@ export function useResults({ q = "", workspace, session, kind }: TranscriptSearc
     // The stream says nothing of searches, so each is made afresh, but never while its results are being read.
     staleTime: 0,
     refetchOnWindowFocus: false,
-    refetchInterval: ({ state }) => (state.data?.pages[0]?.indexing ? 1500 : false),
   });
 }
