@@ -19,6 +19,7 @@ import (
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/auth"
 	"github.com/agentfleet/agentfleet/fleet/host"
+	"github.com/agentfleet/agentfleet/fleet/notify"
 	"github.com/agentfleet/agentfleet/openapi/server"
 )
 
@@ -77,7 +78,12 @@ func run(ctx context.Context, address string, pace tempo, ready func(*door)) (er
 		return err
 	}
 	defer people.Close()
-	handler, err := server.New(ctx, server.Config{Host: h, Auth: people, UI: web.Handler(), Logger: logger})
+	notifier, err := notify.Open(ctx, h, notify.Config{Credentials: people, Logger: logger})
+	if err != nil {
+		return err
+	}
+	defer notifier.Close()
+	handler, err := server.New(ctx, server.Config{Host: h, Auth: people, Notify: notifier, UI: web.Handler(), Logger: logger})
 	if err != nil {
 		return err
 	}

@@ -201,6 +201,11 @@ test("Settings says why there is no push @phone", async ({ page, context }) => {
     await expect(section(page, "This device")).toContainText(why);
     await expect(pushSwitch(page)).toBeDisabled();
   }
+  await page.route(/\/api\/(push|webhooks)/, async (route) =>
+    route.fulfill({ response: await route.fetch({ url: new URL("/api/absent", page.url()).href }) }),
+  );
+  await page.reload();
+  await expect(page.getByText("was built without them")).toBeVisible();
 });
 
 test("a webhook is added, tested, mended and removed @desk", async ({ page, fleet, receiver }) => {
