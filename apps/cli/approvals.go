@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -102,13 +103,13 @@ func (a *app) decideCommand(decision fleet.Decision) *cobra.Command {
 	if decision == fleet.AllowOnce {
 		cmd.SuggestFor = []string{"allow"}
 		cmd.Flags().BoolVar(&always, "always", false, "also save rules that allow exactly this in its workspace")
-		cmd.Flags().StringArrayVar(&patterns, "always-as", nil, "the same, but with a wider `PATTERN` for its command or path (repeatable)")
+		cmd.Flags().StringArrayVar(&patterns, "always-as", nil, "the same, but with a wider `PATTERN` for one of its commands or paths (repeatable)")
 		cmd.Example += "\n  fleet approve api --always-as 'go test *'"
 	}
 	return cmd
 }
 
-// rulesFor returns the rules that an approval suggests, or else one like them for each pattern.
+// rulesFor returns the rules that an approval suggests, with each pattern in the place of those that start as it does.
 func rulesFor(p fleet.Approval, patterns []string) (rules []fleet.RuleRequest, _ error) {
 	if len(p.Always) == 0 {
 		why := ""
@@ -117,9 +118,7 @@ func rulesFor(p fleet.Approval, patterns []string) (rules []fleet.RuleRequest, _
 		}
 		return nil, fleet.Errorf(fleet.ErrConflict, "there is no rule to offer for this, so nothing was answered; allow it once instead.%s", why)
 	}
-	if len(patterns) == 0 {
-		return p.Always, nil
-	}
+	exact := slices.Clone(p.Always)
 	for _, pattern := range patterns {
 		if strings.TrimSpace(pattern) == "" { // which would leave a rule for the whole workspace
 			return nil, usagef("--always-as needs a pattern, such as 'go test *' or 'src/**'")
@@ -130,9 +129,14 @@ func rulesFor(p fleet.Approval, patterns []string) (rules []fleet.RuleRequest, _
 		} else {
 			r.Path = pattern
 		}
+		start, _, _ := strings.Cut(pattern, "*")
+		replaced := func(e fleet.RuleRequest) bool { return strings.HasPrefix(e.Command+e.Path+" ", start) }
+		if exact = slices.DeleteFunc(exact, replaced); !slices.ContainsFunc(p.Always, replaced) {
+			exact = nil // it may be a slip, which the Host refuses only if nothing else allows the request
+		}
 		rules = append(rules, r)
 	}
-	return rules, nil
+	return append(rules, exact...), nil
 }
 
 // decisionIn reads the answer to an approval's prompt, and returns it with the word to echo.

@@ -34,11 +34,14 @@ func TestRules(t *testing.T) {
 
 func TestApproveAlways(t *testing.T) {
 	u := parallelUser(t)
-	s := u.Start("mock: ask npm run lint; ask npm run build; ask 'npm run $X'")
+	s := u.Start("mock: ask 'npm run lint | tail -5'; ask npm run build; ask 'npm run $X'")
 	u.WaitApproval(s.ID)
 	contains(t, u.ok("approvals", s.ID), "--always", "│ allow npm run lint")
 	u.fails(2, words("approve", "--always-as", " "), "needs a pattern")
-	contains(t, u.ok("approve", "--always-as", "npm run *"), "│ allow npm run *")
+	u.fails(5, words("approve", "--always-as", "npm rnu *"), "would still ask")
+	saved := u.ok("approve", "--always-as", "npm run *")
+	contains(t, saved, "│ allow npm run *", "│ allow tail -5")
+	lacks(t, saved, "allow npm run lint")
 	equal(t, u.WaitApproval(s.ID).Command, "npm run $X")
 	u.fails(5, words("approve", "--always"), "no rule to offer", "expansion")
 }

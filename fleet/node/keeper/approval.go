@@ -61,11 +61,16 @@ func (k *keeper) announced(request *acpclient.Permission) *fleet.Tool {
 	return nil
 }
 
-// callOf returns what rules see of a request. Where the agent's input is not understood, a deny can still match its locations.
+// callOf returns what rules see of a request. Where the agent's input is not understood, a deny can still match its locations and diffs.
 func callOf(request *acpclient.Permission) fleet.Approval {
-	call := fleet.Approval{Command: request.Command, Cwd: request.Dir, Paths: request.Paths}
+	call := fleet.Approval{Command: request.Command, Cwd: request.Dir, Paths: request.Paths, Input: request.Tool.Input}
 	if call.Paths == nil {
-		call.Paths = request.Tool.Paths
+		call.Paths = slices.Clone(request.Tool.Paths)
+		for _, d := range request.Tool.Diffs {
+			if !slices.Contains(call.Paths, d.Path) && len(call.Paths) <= fleet.MaxTargets {
+				call.Paths = append(call.Paths, d.Path)
+			}
+		}
 	}
 	return call
 }
