@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"cmp"
 	"strings"
 	"time"
 )
@@ -78,7 +79,7 @@ type RuleRef struct {
 type Ruling struct {
 	Effect  Effect    `json:"effect" enum:"allow,ask,deny"`
 	Rules   []RuleRef `json:"rules,omitempty" doc:"Those that decided it, or that ask."`
-	Reason  string    `json:"reason,omitempty" doc:"Why, where no rule is the reason."`
+	Reason  string    `json:"reason,omitempty" doc:"Why, where no rule is the reason. An ask with neither is one that no rule allows."`
 	Opinion Opinion   `json:"opinion,omitzero" required:"false" doc:"What the decider of the program that embeds the Host said."`
 }
 
@@ -97,7 +98,7 @@ func (r Ruling) Why() string {
 	if r.Reason != "" {
 		parts = append(parts, r.Reason)
 	}
-	return strings.Join(parts, "; ")
+	return cmp.Or(strings.Join(parts, "; "), "No rule allows it.")
 }
 
 // Resolution is where an approval's paths led, on its Node, when the agent asked. Its paths have forward slashes.

@@ -21,7 +21,8 @@ func TestRules(t *testing.T) {
 
 	c := u.pipe(strings.NewReader("a\nn\n"), "run", "mock: ask go test ./a; ask cat .env; ask make all; ask make all; ask 'make all > f'").exits(0)
 	contains(t, c.out.String()+c.err.String(), "allowed by a rule: go test ./a (Rule ", "denied by a rule: cat .env (Rule "+deny.ID[:8]+": deny at .env)",
-		"No rule allows “make all”.", "│ allow make all\n", "[y/N] always\n", "allowed by a rule: make all", "It redirects")
+		"│ allow make all\n", "[y/N] always\n", "allowed by a rule: make all", "It redirects")
+	lacks(t, c.out.String()+c.err.String(), "No rule allows")
 
 	tried := u.ok("rules", "try", "deny", "make *")
 	contains(t, tried, "allowed by test", "Rule draft: deny make *")

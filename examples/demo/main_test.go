@@ -129,6 +129,7 @@ func TestTheVisitorFindsEveryKindOfSession(t *testing.T) {
 		"with a past":       {having(func(s fleet.Session) bool { return s.LastOutcome == fleet.Completed }), 10},
 		"stopped":           {in(fleet.StateStopped), 1},
 		"commands to allow": {count(approvals, func(a fleet.Approval) bool { return a.Kind == "execute" }), 1},
+		"asked by a rule":   {count(approvals, func(a fleet.Approval) bool { return len(a.Ruling.Rules) > 0 }), 1},
 		"questions":         {len(list[fleet.Question](b, "/api/questions")), 1},
 		"diffs to allow":    {count(approvals, func(a fleet.Approval) bool { return len(a.Diffs) > 0 }), 1},
 	} {

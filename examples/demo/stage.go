@@ -59,6 +59,15 @@ func (s *stage) set(ctx context.Context) error {
 			return fmt.Errorf("start the Node %s: %w", cfg.Name, err)
 		}
 	}
+	for _, rule := range []fleet.RuleRequest{
+		{Effect: fleet.EffectAllow, Command: "go test *"},
+		{Effect: fleet.EffectAsk, Command: "make migrate *"},
+		{Effect: fleet.EffectDeny, Path: "**/.env"},
+	} {
+		if _, err := s.host.CreateRule(ctx, rule); err != nil {
+			return fmt.Errorf("make the rule %q: %w", rule, err)
+		}
+	}
 	for _, p := range s.parts {
 		if err := s.enter(ctx, p); err != nil {
 			return fmt.Errorf("start the session %q: %w", p.name, err)

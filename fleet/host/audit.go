@@ -55,10 +55,11 @@ func (r *record) audit(a act, action, did string) {
 	r.hold(a.record(fleet.AuditWork, action, r.ID, "%s the session %q.", did, cmp.Or(r.Name, r.ID)))
 }
 
-// auditDecision notes what became of an approval. It is named in full, since its session may be deleted.
+// auditDecision notes what became of an approval. It is named in full, since its session may be deleted,
+// and by its command where it has one, since a title can say anything.
 func (r *record) auditDecision(a act, status fleet.ApprovalStatus, approval *fleet.Approval) {
 	detail := fmt.Sprintf("The approval %s (%s: %q) in the session %q was %s.",
-		approval.ID, titleOf(approval.Kind), titleOf(approval.Title), cmp.Or(r.Name, r.ID), status)
+		approval.ID, titleOf(approval.Kind), titleOf(cmp.Or(approval.Command, approval.Title)), cmp.Or(r.Name, r.ID), status)
 	if approval.Ruled() {
 		detail += " " + approval.Ruling.Why()
 	}

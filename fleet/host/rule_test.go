@@ -92,7 +92,7 @@ func TestAChangeToTheRulesSettlesWhatWaits(t *testing.T) {
 		t.Errorf("it asks with %+v", a)
 	}
 	equal(t, "deleting", r.Client.DeleteRule(r.ctx, asks.ID), nil)
-	equal(t, "why", r.WaitApproval(s.ID).Ruling.Reason, "No rule allows “make”.")
+	equal(t, "why", r.WaitApproval(s.ID).Ruling.Why(), "No rule allows it.")
 	wrong := r.rule(allows("make all"))
 	refused(t, failure(r.Client.ReplaceRule(r.ctx, wrong.ID, allows("git *"))), fleet.ErrConflict, "already says")
 	must(r.Client.ReplaceRule(r.ctx, wrong.ID, allows("make *")))
@@ -159,6 +159,7 @@ func TestRulesReadTheCallAndNotItsTitle(t *testing.T) {
 	r := newRig(t)
 	r.rule(allows("ls *"))
 	r.rule(denies("rm *"))
+	r.rule(fleet.RuleRequest{Effect: fleet.EffectDeny, Path: ".env"})
 	asks := func(id, call string) string {
 		return `raw {"jsonrpc":"2.0","id":"` + id + `","method":"session/request_permission","params":{"sessionId":"$SESSION","toolCall":{"toolCallId":"` + id + `"` + call +
 			`},"options":[{"optionId":"y","name":"y","kind":"allow_once"}]}}` + "\n"
@@ -170,10 +171,14 @@ func TestRulesReadTheCallAndNotItsTitle(t *testing.T) {
 		asks("mcp", `,"kind":"other","rawInput":{"command":"ls"}`) +
 		asks("env", `,"kind":"execute","rawInput":{"command":"ls","env":{"PATH":"."}}`) +
 		asks("away", `,"kind":"execute","rawInput":{"command":"ls","cwd":".."}`) +
-		asks("plain", `,"title":"rm x","kind":"execute","rawInput":{"command":"ls"}`) + "wait")
+		asks("kindless", `,"rawInput":{"command":"cat .env"}`) +
+		asks("diff", `,"content":[{"type":"diff","path":".env","newText":"x"}]`) +
+		asks("plain", `,"title":"Tidy up","kind":"execute","rawInput":{"command":"ls"}`) + "wait")
 	r.Eventually("the verdicts", func() bool {
-		return r.verdicts(s.ID) == "denied a rule, pending, pending, pending, pending, allowed a rule"
+		return r.verdicts(s.ID) == "denied a rule, pending, pending, pending, pending, denied a rule, denied a rule, allowed a rule"
 	})
+	r.Eventually("the audit", func() bool { return len(r.decisions()) == 4 })
+	holds(t, "the audit", asJSON(r.decisions()), `(execute: \"rm x\")`, `(execute: \"ls\")`)
 }
 
 func TestANodeCannotPutARuleOnRecord(t *testing.T) {

@@ -119,20 +119,21 @@ type part struct {
 	guards    []string // what a rule must name, to allow a change to that path
 }
 
-func (c *call) why(p *part) string {
+// why says what keeps a part from being allowed, unless that would only repeat the whole call.
+func (c *call) why(p *part, alone bool) string {
 	switch {
 	case p.elsewhere:
 		return excerpt(p.words[0]) + " would run from another folder, so it is not the program that a rule names."
-	case p.words != nil:
-		return "No rule allows " + excerpt(strings.Join(p.words, " ")) + "."
 	case p.guards != nil:
 		return "A change to " + excerpt(p.names[0].shortest()) + " can make programs run unasked, so a rule must name " + excerpt(p.guards[len(p.guards)-1]) + " to allow it."
 	case c.supposed && !fileKind(c.kind):
 		return "The agent does not call this a shell command, so no rule for a command allows it."
-	case p.names != nil:
-		return "No rule allows " + excerpt(p.names[0].shortest()) + "."
+	case alone:
+		return ""
+	case p.words != nil:
+		return "No rule allows " + excerpt(strings.Join(p.words, " ")) + "."
 	}
-	return "No rule allows it."
+	return "No rule allows " + excerpt(p.names[0].shortest()) + "."
 }
 
 func (c *call) parts() (parts []*part) {
@@ -162,9 +163,9 @@ func (c *call) parts() (parts []*part) {
 	return parts
 }
 
-// allowedBy returns the rules that allow the call's parts, and the parts that none allows.
-func (c *call) allowedBy(allows []*rule) (used []*rule, lacking []*part) {
-	for _, p := range c.parts() {
+// allowedBy returns the rules that allow some parts, and the parts that none allows.
+func (c *call) allowedBy(allows []*rule, parts []*part) (used []*rule, lacking []*part) {
+	for _, p := range parts {
 		at := slices.IndexFunc(allows, func(r *rule) bool { return r.allows(c, p) })
 		if at < 0 {
 			lacking = append(lacking, p)

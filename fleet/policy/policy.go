@@ -113,7 +113,8 @@ func (s Set) Decide(req Request) (ruling fleet.Ruling, always []fleet.RuleReques
 	if obstacle := c.obstacle(); obstacle != "" {
 		return verdict(fleet.EffectAsk, nil, obstacle), nil
 	}
-	used, lacking := c.allowedBy(byEffect[fleet.EffectAllow])
+	parts := c.parts()
+	used, lacking := c.allowedBy(byEffect[fleet.EffectAllow], parts)
 	switch {
 	case c.steps < 0:
 		return verdict(fleet.EffectAsk, nil, tooMuch), nil
@@ -122,7 +123,7 @@ func (s Set) Decide(req Request) (ruling fleet.Ruling, always []fleet.RuleReques
 	case req.Opinion.Effect == fleet.EffectAllow:
 		return verdict(fleet.EffectAllow, nil, opinion(fleet.EffectAllow)), nil
 	}
-	return verdict(fleet.EffectAsk, nil, c.why(lacking[0])), c.suggest(lacking, req.WorkspaceID)
+	return verdict(fleet.EffectAsk, nil, c.why(lacking[0], len(parts) == 1)), c.suggest(lacking, req.WorkspaceID)
 }
 
 // excerpt makes an agent's text short enough to quote in a reason.

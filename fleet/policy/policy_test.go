@@ -220,10 +220,11 @@ func TestPaths(t *testing.T) {
 			expect(t, s, on(m, edit(strings.Fields(path)...)), want, "")
 		}
 	}
-	expect(t, s, on(m, fleet.Approval{Kind: "delete", Paths: []string{"README.md"}}), ask, "No rule allows “README.md”")
+	expect(t, s, on(m, fleet.Approval{Kind: "delete", Paths: []string{"README.md"}}), ask, "No rule allows it.")
+	expect(t, s, on(m, edit("src/out/passwd")), ask, "No rule allows “/etc/passwd”.")
 	expect(t, s, on(m, fleet.Approval{Kind: "other", Paths: []string{"src/a"}}), ask, "")
 	expect(t, s, on(m, fleet.Approval{Kind: "search", Paths: []string{"/home/u"}}), ask, "holds one of Fleet's")
-	expect(t, s, on(m, fleet.Approval{Kind: "execute", Command: "rm src/a", Paths: []string{"src/a"}}), ask, "No rule allows “rm src/a”")
+	expect(t, s, on(m, fleet.Approval{Kind: "execute", Command: "rm src/a", Paths: []string{"src/a"}}), ask, "No rule allows it.")
 	expect(t, s, on(m, run("cat ../.fleet/key")), ask, "Fleet's own data")
 	expectAll(t, s, m, deny, "cat .env", "cat src/key", "ls secrets", "a < .env", "a --file=.env", "cat $HOME/.ssh/id", "cd ~ && cat .ssh/id", "sh -c 'cat ~/.ssh/id'", "a -d @.env")
 	expectAll(t, s, m, allow, "cat env", "cat .env.example", "cat 'the docs/.env'")

@@ -11,7 +11,8 @@ test("always allowing makes a rule that answers the next time, until it is delet
     prompt: script("ask 'go test ./cart'", "ask 'go test -race ./...'", "ask 'go test ./... > out.txt'"),
   });
   await page.goto(`/sessions/${id}`);
-  await expect(cards(page)).toContainText("No rule allows “go test ./cart”.");
+  await expect(cards(page)).toContainText("go test ./cart");
+  await expect(cards(page)).not.toContainText("No rule allows");
   await cards(page).getByRole("button", { name: "Always allow…" }).click();
 
   const dialog = page.getByRole("dialog", { name: "Always allow this" });

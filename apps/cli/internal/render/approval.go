@@ -70,7 +70,7 @@ func Approval(out *term.Stream, a fleet.Approval, folder string) {
 	if a.Truncated {
 		out.Row(out.Paint(term.Red, "  The request is too large to show whole: allowing it allows more than you see."))
 	}
-	if a.Ruling != nil {
+	if a.Ruling != nil && (len(a.Ruling.Rules) > 0 || a.Ruling.Reason != "") {
 		out.Row(out.Paint(term.Dim, "  "+Why(*a.Ruling)))
 	}
 	out.Row(fmt.Sprintf("  in %s, %s left", term.RevealLine(folder), Span(time.Until(a.ExpiresAt))))

@@ -87,18 +87,18 @@ function OpenApproval({ approval, compact }: { approval: Approval; compact: bool
         </div>
       </div>
       {approval.truncated && <Truncated />}
-      {judged.ruling && (
-        <div className="flex items-center gap-2">
+      <div className="flex items-center justify-end gap-2 empty:hidden">
+        {(judged.ruling?.rules || judged.ruling?.reason) && (
           <p className={clsx("wrap-anywhere min-w-0 flex-1 text-ink-soft text-xs", !expanded && "line-clamp-2")}>
             <Why ruling={judged.ruling} />
           </p>
-          {may && judged.always && shown && !cut && (
-            <Button tone="quiet" className="-my-1 -mr-2 px-2! underline underline-offset-2" onClick={always}>
-              Always allow…
-            </Button>
-          )}
-        </div>
-      )}
+        )}
+        {may && judged.always && shown && !cut && (
+          <Button tone="quiet" className="-my-1 -mr-2 px-2! underline underline-offset-2" onClick={always}>
+            Always allow…
+          </Button>
+        )}
+      </div>
       <div className="flex @lg:flex-row flex-col @lg:items-center gap-x-4 gap-y-2">
         <div className="flex min-w-0 flex-1 flex-wrap gap-x-3 gap-y-0.5 text-ink-soft text-xs">
           {session && (
