@@ -2754,7 +2754,7 @@ export interface components {
             effect: "allow" | "ask" | "deny";
             /** @description What the decider of the program that embeds the Host said. */
             opinion?: components["schemas"]["Opinion"];
-            /** @description Why, where no rule is the reason. */
+            /** @description Why, where no rule is the reason. An ask with neither is one that no rule allows. */
             reason?: string;
             /** @description Those that decided it, or that ask. */
             rules?: components["schemas"]["RuleRef"][];
