@@ -80,6 +80,11 @@ func TestAgentSessionsAreListedWithinTheNodesLimits(t *testing.T) {
 	}
 	unplaced, forbidden := d.outside(allowed, "mock: say unplaced"), d.outside(t.TempDir(), "mock: say private")
 	d.outside(n.DataDir, "mock: say keys")
+	gone := filepath.Join(allowed, "gone")
+	equal(t, "making a folder", os.Mkdir(gone, 0o700), nil)
+	d.outside(gone, "mock: say private")
+	d.outside(filepath.Dir(n.DataDir), "mock: say private")
+	equal(t, "removing it", os.Remove(gone), nil)
 	own, _ := d.run("mock: say own")
 	want = append(want, unplaced, d.session(own.ID).AgentSessionID)
 	for i, id := range want {
@@ -95,6 +100,8 @@ func TestAgentSessionsAreListedWithinTheNodesLimits(t *testing.T) {
 		}
 		equal(t, "the agents that are missing", len(list.Unlisted), 2)
 		holds(t, "their problems", asJSON(list.Unlisted), "signed out", "forgetful cannot list")
+		holds(t, "what is left out", fmt.Sprint(list.LeftOut), "2 begun in a folder that overlaps", "1 begun outside", "1 whose folder is gone")
+		equal(t, "their titles are shown", strings.Contains(asJSON(list), "private"), false)
 		if page.Cursor = list.Next; list.Next == "" {
 			break
 		}

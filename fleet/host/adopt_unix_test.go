@@ -4,7 +4,9 @@ package host_test
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -130,7 +132,16 @@ func (d realDesk) adoptsAndDeletes(canDelete bool, resume ...string) {
 	if resume != nil {
 		d.do(d.Command[0], append(resume, found.ID)...)
 		equal(d.t, "a turn made there", d.reply(s.ID, fleet.PromptRequest{Prompt: "find: night owl"}), "found")
-		must(d.Client.Stop(d.ctx, s.ID))
+		d.end(s.ID)
+		d.reply(s.ID, fleet.PromptRequest{Prompt: "say last"}) // after no use elsewhere
+		d.end(s.ID)
+		takenIn, said := strings.Count(d.Text(s.ID), "night owl"), strings.Count(asJSON(d.entriesOf(s.ID, fleet.KindNotice)), "missing here")
+		equal(d.t, "it is taken in, or said to be missing", [2]int{takenIn, said}, map[string][2]int{"copilot": {1, 0}, "claude": {0, 1}}[d.Name])
+		equal(d.t, "replies from before", strings.Count(d.Text(s.ID), "found"), 2)
+		d.t.Log(d.outline(s.ID), asJSON(d.entriesOf(s.ID, fleet.KindNotice)))
+	} else {
+		d.reply(s.ID, fleet.PromptRequest{Prompt: "say last"})
+		equal(d.t, "turns are said to be missing", strings.Contains(asJSON(d.entriesOf(d.end(s.ID), fleet.KindNotice)), "missing here"), false)
 	}
 	equal(d.t, "it can delete", d.session(s.ID).CanDeleteAgentCopy, canDelete)
 	if canDelete {
@@ -147,14 +158,21 @@ func TestCopilotIsAdoptedFromItsOwnCLI(t *testing.T) {
 
 func TestCopilotIsFollowedInItsTerminal(t *testing.T) {
 	d := newRealDesk(t, "copilot")
-	const first = "run: touch made-there"
+	const first = "run: touch made-there && cat gate"
+	gate := filepath.Join(d.Nodes[0].Dir, "gate")
+	equal(t, "making a pipe", syscall.Mkfifo(gate, 0o600), nil)
 	terminal := d.open(slices.Concat(d.Command[2:], []string{"-i", first})...)
 	d.confirm(terminal, "trust")
 	found := d.only(func(s fleet.AgentSession) bool { return s.CanFollow })
 	refused(t, failure(d.takeOver(found.ID, false)), fleet.ErrConflict, "follow it")
 	s := must(d.takeOver(found.ID, true))
-	d.waitTerminal(s.ID, fleet.Terminal{State: fleet.TerminalWaiting, Title: "touch made-there"}, fleet.StateRunning)
+	d.waitTerminal(s.ID, fleet.Terminal{State: fleet.TerminalWaiting, Title: "touch made-there && cat gate"}, fleet.StateRunning)
 	d.confirm(terminal, "Do you want")
+	d.Eventually("the call to be shown as running", func() bool {
+		s = d.session(s.ID)
+		return s.State == fleet.StateRunning && s.Terminal.State == fleet.TerminalWorking && s.Terminal.Title != ""
+	})
+	equal(t, "ending the call", os.WriteFile(gate, nil, 0o600), nil)
 	d.waitText(s.ID, "tool result")
 	d.waitTerminal(s.ID, fleet.Terminal{State: fleet.TerminalIdle}, fleet.StateIdle)
 
