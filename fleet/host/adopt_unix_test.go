@@ -158,7 +158,7 @@ func TestCopilotIsAdoptedFromItsOwnCLI(t *testing.T) {
 
 func TestCopilotIsFollowedInItsTerminal(t *testing.T) {
 	d := newRealDesk(t, "copilot")
-	const first = "run: touch made-there && cat gate"
+	const first = "run: touch made-there; cat gate"
 	gate := filepath.Join(d.Nodes[0].Dir, "gate")
 	equal(t, "making a pipe", syscall.Mkfifo(gate, 0o600), nil)
 	terminal := d.open(slices.Concat(d.Command[2:], []string{"-i", first})...)
@@ -166,7 +166,7 @@ func TestCopilotIsFollowedInItsTerminal(t *testing.T) {
 	found := d.only(func(s fleet.AgentSession) bool { return s.CanFollow })
 	refused(t, failure(d.takeOver(found.ID, false)), fleet.ErrConflict, "follow it")
 	s := must(d.takeOver(found.ID, true))
-	d.waitTerminal(s.ID, fleet.Terminal{State: fleet.TerminalWaiting, Title: "touch made-there && cat gate"}, fleet.StateRunning)
+	d.waitTerminal(s.ID, fleet.Terminal{State: fleet.TerminalWaiting, Title: "touch made-there; cat gate"}, fleet.StateRunning)
 	d.confirm(terminal, "Do you want")
 	d.Eventually("the call to be shown as running", func() bool {
 		s = d.session(s.ID)

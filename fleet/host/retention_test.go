@@ -52,6 +52,7 @@ func TestRetentionDeletesOnlyWhatEndedLongAgoAndNeedsNobody(t *testing.T) {
 	r.Prompt(undelivered, "never sent")
 	r.end(undelivered)
 	old := r.end(r.idle("mock: say old"))
+	agentsCopy := r.session(old).AgentSessionID
 	pass(31)
 	r.end(endedLately)
 
@@ -66,6 +67,8 @@ func TestRetentionDeletesOnlyWhatEndedLongAgoAndNeedsNobody(t *testing.T) {
 	r.Eventually("the old session to go", func() bool { return r.gone(old) })
 	audit := must(r.Client.Audit(r.ctx, fleet.AuditFilter{TargetID: old}, fleet.PageRequest{Limit: 1})).Items[0]
 	equal(t, "the audit", audit.Action+" by "+audit.Actor, "session.deleted by the 30-day retention")
+	r.Nodes[0].Mend()
+	equal(t, "the agent's copy", r.listed()[agentsCopy].Title, "mock: say old")
 
 	pass(31)
 	r.RestartHost()

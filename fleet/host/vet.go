@@ -67,7 +67,7 @@ func vetCode(code fleet.Code) fleet.Code {
 
 func vetExit(exit wire.Exit) wire.Exit {
 	cause := oneOf(exit.Cause, wire.CauseFault, wire.CauseStopped, wire.CauseNodeStopped, wire.CauseNodeLost, wire.CauseStartFailed)
-	return wire.Exit{Cause: cause, Message: sentence(exit.Message)}
+	return wire.Exit{Cause: cause, Message: sentence(exit.Message), LeftAt: exit.LeftAt}
 }
 
 func vetReport(r *wire.Report) {
