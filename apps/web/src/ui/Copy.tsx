@@ -21,7 +21,7 @@ export function CopyButton({ label, text, className }: { label: string; text: st
 export function CopyBox({ label, text }: { label: string; text: string }) {
   return (
     <div className="flex items-start gap-1 rounded-md border bg-canvas p-1">
-      <code className="min-w-0 flex-1 select-all self-center wrap-anywhere px-2 py-1 text-xs leading-5">{text}</code>
+      <code className="min-w-0 flex-1 select-all self-center whitespace-pre-wrap wrap-anywhere px-2 py-1 text-xs leading-5">{text}</code>
       <CopyButton label={label} text={text} />
     </div>
   );

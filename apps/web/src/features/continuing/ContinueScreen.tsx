@@ -9,7 +9,7 @@ import type { FleetNode, Schema } from "@/api/types";
 import { NoNode } from "@/features/new-session/fields";
 import { openNewSession } from "@/features/new-session/open";
 import { plain } from "@/features/palette/rank";
-import { sentence } from "@/lib/format";
+import { count, sentence } from "@/lib/format";
 import { Button, buttonClass, IconButton } from "@/ui/Button";
 import { Input, Select } from "@/ui/Field";
 import { Empty, Notice } from "@/ui/Notice";
@@ -27,7 +27,7 @@ async function readList(nodeId: string): Promise<List> {
     const page = await call(
       api.GET("/api/nodes/{id}/agent-sessions", { params: { ...byId(nodeId), query: { limit: 1000, cursor: all.next } } }),
     );
-    Object.assign(all, { items: [...all.items, ...page.items], next: page.next, unlisted: page.unlisted });
+    Object.assign(all, { items: [...all.items, ...page.items], next: page.next, unlisted: page.unlisted, leftOut: page.leftOut });
   } while (all.next);
   return all;
 }
@@ -141,6 +141,13 @@ function Found({ node, list, words }: { node: FleetNode; list: List; words: stri
         </Empty>
       ) : (
         matching.length === 0 && <Empty icon={SearchX} title="Nothing matches" text="Try fewer words, or another Node." />
+      )}
+      {list.leftOut && (
+        <div className="space-y-1 text-ink-faint text-xs">
+          {list.leftOut.map((left) => (
+            <p key={left.reason}>{`Not shown: ${count(left.count, "session")} ${left.reason}.`}</p>
+          ))}
+        </div>
       )}
       {list.unlisted?.map(({ agent, problem }) => (
         <Notice key={agent}>{`The sessions of ${agent} are missing. ${sentence(problem)}`}</Notice>
