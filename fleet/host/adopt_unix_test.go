@@ -131,17 +131,13 @@ func (d realDesk) adoptsAndDeletes(canDelete bool, resume ...string) {
 	d.goesOn(s.ID, "say early bird")
 	if resume != nil {
 		d.do(d.Command[0], append(resume, found.ID)...)
-		equal(d.t, "a turn made there", d.reply(s.ID, fleet.PromptRequest{Prompt: "find: night owl"}), "found")
+		holds(d.t, "a turn made there", d.reply(s.ID, fleet.PromptRequest{Prompt: "find: night owl"}), "found")
 		d.end(s.ID)
 		d.reply(s.ID, fleet.PromptRequest{Prompt: "say last"}) // after no use elsewhere
 		d.end(s.ID)
 		takenIn, said := strings.Count(d.Text(s.ID), "night owl"), strings.Count(asJSON(d.entriesOf(s.ID, fleet.KindNotice)), "missing here")
 		equal(d.t, "it is taken in, or said to be missing", [2]int{takenIn, said}, map[string][2]int{"copilot": {1, 0}, "claude": {0, 1}}[d.Name])
 		equal(d.t, "replies from before", strings.Count(d.Text(s.ID), "found"), 2)
-		d.t.Log(d.outline(s.ID), asJSON(d.entriesOf(s.ID, fleet.KindNotice)))
-	} else {
-		d.reply(s.ID, fleet.PromptRequest{Prompt: "say last"})
-		equal(d.t, "turns are said to be missing", strings.Contains(asJSON(d.entriesOf(d.end(s.ID), fleet.KindNotice)), "missing here"), false)
 	}
 	equal(d.t, "it can delete", d.session(s.ID).CanDeleteAgentCopy, canDelete)
 	if canDelete {

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/agentfleet/agentfleet/acpclient"
 	"github.com/agentfleet/agentfleet/acpclient/mockagent"
@@ -62,4 +64,16 @@ func TestAPowerCutHalfwayThroughAnAdoptionLosesAndDoublesNothing(t *testing.T) {
 	}
 	equal(t, "prompts and notices of the take-over", [2]int{prompts, takeOvers}, [2]int{10, 1})
 	equal(t, "the last entry", entries[len(entries)-1].Kind, fleet.KindNotice)
+
+	// A killed keeper cannot say when it left the conversation, and a later use of it must still be noticed.
+	for notices, usedAt := range []time.Time{s.CreatedAt, time.Now().Add(time.Hour)} {
+		keeper, _ := n.Tree(s.ID)
+		w.check(syscall.Kill(keeper, syscall.SIGKILL))
+		w.state(s.ID, fleet.StateFailed)
+		w.check(os.Chtimes(filepath.Join(n.DataDir, "mock", outside.ID()+".jsonl"), usedAt, usedAt))
+		must(w.Client.Resume(w.ctx, s.ID))
+		w.state(s.ID, fleet.StateIdle)
+		missing := slices.DeleteFunc(must(w.Entries(w.ctx, s.ID)), func(e fleet.Entry) bool { return !strings.Contains(e.Text, "missing here") })
+		equal(t, "notices of a use elsewhere", len(missing), notices)
+	}
 }
