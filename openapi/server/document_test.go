@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -38,9 +39,10 @@ func TestEveryHostMethodHasAnOperationAndAClientMethod(t *testing.T) {
 			t.Errorf("%s lacks a summary, a tag or its security", op.OperationID)
 		}
 	}
+	forUpperLayers := []string{"ActivityAfter", "ActivityEnd"}
 	remote := reflect.ValueOf(&client.Client{})
 	for method, local := range reflect.ValueOf(&host.Host{}).Methods() {
-		if local.Type().NumIn() == 0 || local.Type().In(0).String() != "context.Context" {
+		if local.Type().NumIn() == 0 || local.Type().In(0).String() != "context.Context" || slices.Contains(forUpperLayers, method.Name) {
 			continue
 		}
 		if twin := remote.MethodByName(method.Name); !twin.IsValid() || twin.Type() != local.Type() {

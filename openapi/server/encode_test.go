@@ -47,7 +47,16 @@ func fill(t *rapid.T, v reflect.Value) {
 	case reflect.Uint8:
 		v.SetUint(uint64(rapid.Byte().Draw(t, "byte")))
 	case reflect.Map:
-		v.Set(reflect.ValueOf(rapid.MapOfN(rapid.StringMatching(`[a-z_é]{0,3}`), awkwardText(), 0, 3).Draw(t, "map")))
+		v.Set(reflect.MakeMap(v.Type()))
+		for _, key := range rapid.SliceOfN(rapid.StringMatching(`[a-z_é]{0,3}`), 0, 3).Draw(t, "keys") {
+			value := reflect.New(v.Type().Elem()).Elem()
+			fill(t, value)
+			v.SetMapIndex(reflect.ValueOf(key), value)
+		}
+	case reflect.Interface:
+		value := reflect.New(reflect.TypeOf(rapid.SampledFrom([]any{"", 0.0, false, []string{}}).Draw(t, "type"))).Elem()
+		fill(t, value)
+		v.Set(value)
 	case reflect.Float64:
 		v.SetFloat(rapid.Float64Range(-1e30, 1e30).Draw(t, "float"))
 	case reflect.Pointer:

@@ -28,10 +28,11 @@ func TestAGatheringWatcherOfAWholeWallGetsFewMessagesAndAllTheText(t *testing.T)
 	c := start(t, fleettest.Options{Node: func(cfg *node.Config) { cfg.MaxSessions = sessions }})
 	transcripts := map[string]*fleet.Transcript{}
 	for range sessions {
-		transcripts[c.Start("mock: await go; stream 100 rate=50; wait").ID] = new(fleet.Transcript)
+		transcripts[c.Start("mock: think ready; await go; stream 100 rate=50; wait").ID] = new(fleet.Transcript)
 	}
 	for id := range transcripts {
-		c.Eventually("the agent", func() bool { return len(must(c.Host.Controls(t.Context(), id)).Pickers) > 0 })
+		// An agent's first word changes its session, and each change frame ends a frame of events.
+		c.Eventually("the agent's first word", func() bool { return len(must(c.Host.Transcript(t.Context(), id, fleet.PageRequest{})).Items) > 1 })
 	}
 	ws, resp, err := websocket.DefaultDialer.Dial("ws"+strings.TrimPrefix(c.url, "http")+openapi.StreamPath+"?gatherMs=50", http.Header{"Authorization": {"Bearer " + c.token}})
 	if err != nil {
