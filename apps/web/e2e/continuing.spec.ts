@@ -16,23 +16,22 @@ function converse(stateDir, id, cwd, prompt, reply, hoursAgo = 0) {
   return file;
 }
 
-const menu = (page) => page.getByRole("main").getByRole("button", { name: /^Actions for/ });
-
-test("a session from a terminal is followed, continued, handed back and deleted", async ({ page, fleet }) => {
-  // A Node whose "copilot" is the mock agent, with Copilot's files beside it.
+/** Starts a Node whose "copilot" is the mock agent, and returns the folder of that agent's sessions. */
+async function laptop(fleet) {
   const stateDir = join(fleet.home, "agent");
   const program = join(fleet.home, "copilot");
   writeFileSync(program, `#!/bin/sh\nexec '${join(bin, "fleet-node")}' mock-agent --state-dir '${stateDir}'\n`, { mode: 0o755 });
+  fleet.connect((await fleet.api("POST /api/enrollment-grants", { local: true })).command, "laptop", "--copilot-command", program);
+  const online = async () => (await fleet.api("GET /api/nodes")).items.filter((node) => node.online).length;
+  await expect.poll(online, { intervals: [50] }).toBe(2);
+  return stateDir;
+}
+
+const menu = (page) => page.getByRole("main").getByRole("button", { name: /^Actions for/ });
+
+test("a session in a terminal is followed, and then continued @phone", async ({ page, fleet }) => {
   const shop = fleet.folder("shop");
-  converse(stateDir, "live", shop, "Why does the checkout test fail on Mondays?", "");
-  const old = converse(
-    stateDir,
-    "old",
-    fleet.folder("it's a long name for the ledger service"),
-    "Add an index <b>now</b>",
-    "Added it.",
-    30,
-  );
+  converse(await laptop(fleet), "live", shop, "Why does the checkout test fail on Mondays?", "");
   const folder = join(fleet.home, ".copilot", "session-state", "live");
   mkdirSync(folder, { recursive: true });
   const event = (type, data = {}) =>
@@ -48,14 +47,12 @@ test("a session from a terminal is followed, continued, handed back and deleted"
     arguments: { command: "go test ./...", description: "Run the tests" },
   });
   event("permission.requested", { requestId: "r", permissionRequest: { fullCommandText: "go test ./checkout/..." } });
-  fleet.connect((await fleet.api("POST /api/enrollment-grants", { local: true })).command, "laptop", "--copilot-command", program);
-  await expect.poll(async () => (await fleet.api("GET /api/nodes")).items.filter(({ online }) => online).length).toBe(2);
 
   await page.goto("/settings/nodes");
   await page.getByRole("region", { name: "laptop" }).getByRole("link", { name: "Continue from a terminal…" }).click();
   const open = page.getByRole("region", { name: "Open in a terminal" });
   await expect(open).toContainText("Mondays");
-  await expectSound(page);
+  await expectSound(page, ["light"]);
   await open.getByRole("button", { name: "Follow" }).click();
   await expect(page.getByRole("dialog")).toContainText(`Its folder will become a workspace: ${shop}`);
   await page.getByRole("dialog").getByRole("button", { name: "Follow" }).click();
@@ -64,8 +61,9 @@ test("a session from a terminal is followed, continued, handed back and deleted"
   await expect(panel).toContainText("Waiting in its terminal");
   await expect(panel).toContainText("go test ./checkout/...");
   await expect(page.getByRole("main").getByRole("textbox")).toHaveCount(0);
-  await expectSound(page);
+  await expectSound(page, ["light"]);
   event("permission.completed", { requestId: "r" });
+  await expect(panel).toContainText("Working in its terminalRun the tests");
   event("tool.execution_complete", { toolCallId: "a", success: true, result: { content: "ok" } });
   event("assistant.message", { content: "They pass now." });
   event("assistant.turn_end");
@@ -76,9 +74,26 @@ test("a session from a terminal is followed, continued, handed back and deleted"
   await expect(page.getByText("Fleet took over here.")).toBeVisible();
   await expect(page.getByRole("main").getByText("They pass now.")).toHaveCount(1);
   await expect(panel).toBeHidden();
-
   await page.goBack();
   await expect(page.getByRole("link", { name: "Open in Fleet" })).toBeVisible();
+});
+
+test("a session is adopted, handed back and deleted @desk", async ({ page, fleet }) => {
+  const stateDir = await laptop(fleet);
+  const old = converse(stateDir, "old", fleet.folder("it's the  ledger service"), "Add an index <b>now</b>", "Added it.", 30);
+  const other = converse(stateDir, "older", fleet.folder("shop"), "Add an index", "Added it.");
+  converse(stateDir, "private", fleet.home, "Tidy my letters", "Done.");
+
+  await page.goto("/inbox");
+  await page.getByRole("button", { name: "New session" }).first().click();
+  await expect(page.getByRole("dialog").getByRole("link", { name: "Continue from a terminal…" })).toHaveAttribute("href", /\/continue/);
+  await page.keyboard.press("Escape");
+  await page.keyboard.press("ControlOrMeta+k");
+  await page.getByRole("dialog").getByRole("combobox").fill("adopt");
+  await page.getByRole("option", { name: "Continue from a terminal…" }).click();
+  await page.getByRole("combobox", { name: "Node" }).selectOption({ label: "laptop" });
+  await expect(page.getByText(/^Not shown: 1 session .* home folder/)).toBeVisible();
+  await expect(page.getByRole("article")).toHaveCount(2);
   await page.getByRole("searchbox").fill("ledger INDEX");
   await expect(page.getByRole("article")).toHaveCount(1);
   await page.getByRole("article", { name: "Add an index <b>now</b>" }).getByRole("button", { name: "Continue" }).click();
@@ -87,10 +102,10 @@ test("a session from a terminal is followed, continued, handed back and deleted"
   await menu(page).click();
   await page.getByRole("menuitem", { name: "Resume in a terminal…" }).click();
   const dialog = page.getByRole("dialog", { name: "Resume in a terminal" });
-  const [go, resume] = (await dialog.getByRole("code").textContent()).split(" && ");
-  expect(execFileSync("sh", ["-c", `${go} && pwd`], { encoding: "utf8" })).toContain("it's a long name");
+  const [go, resume] = (await dialog.getByRole("code").innerText()).split(" && ");
+  expect(execFileSync("sh", ["-c", `${go} && pwd`], { encoding: "utf8" })).toContain("it's the  ledger");
   expect(resume).toBe("copilot --resume=old");
-  await expectSound(page);
+  await expectSound(page, ["light"]);
   await dialog.getByRole("button", { name: "Stop it in Fleet" }).click();
   await expect(dialog).not.toContainText("Stop it in Fleet");
   await dialog.getByRole("button", { name: "Done" }).click();
@@ -98,20 +113,7 @@ test("a session from a terminal is followed, continued, handed back and deleted"
   await menu(page).click();
   await page.getByRole("menuitem", { name: "Dismiss…" }).click();
   await page.getByRole("switch", { name: "Also delete the agent's copy" }).click();
-  await expectSound(page);
   await page.getByRole("button", { name: "Delete both" }).click();
   await expect(page).toHaveURL(/\/sessions$/);
-  expect(existsSync(old)).toBe(false);
-});
-
-test("the new-session dialog and the palette lead to it @desk", async ({ page }) => {
-  await page.goto("/inbox");
-  await page.getByRole("button", { name: "New session" }).first().click();
-  await page.getByRole("dialog").getByRole("link", { name: "Continue from a terminal…" }).click();
-  await expect(page.getByRole("heading", { name: "Nothing to continue" })).toBeVisible();
-  await page.goBack();
-  await page.keyboard.press("ControlOrMeta+k");
-  await page.getByRole("dialog").getByRole("combobox").fill("adopt");
-  await page.getByRole("option", { name: "Continue from a terminal…" }).click();
-  await expect(page).toHaveURL(/\/continue$/);
+  expect([old, other].map(existsSync)).toEqual([false, true]);
 });
