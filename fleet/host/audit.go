@@ -59,7 +59,7 @@ func (r *record) audit(a act, action, did string) {
 // and by its command where it has one, since a title can say anything.
 func (r *record) auditDecision(a act, status fleet.ApprovalStatus, approval *fleet.Approval) {
 	detail := fmt.Sprintf("The approval %s (%s: %q) in the session %q was %s.",
-		approval.ID, titleOf(approval.Kind), titleOf(cmp.Or(approval.Command, approval.Title)), cmp.Or(r.Name, r.ID), status)
+		approval.ID, titleOf(approval.Kind), cmp.Or(joinLines(approval.Command), titleOf(approval.Title)), cmp.Or(r.Name, r.ID), status)
 	if approval.Ruled() {
 		detail += " " + approval.Ruling.Why()
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/policy"
@@ -174,7 +175,7 @@ func (c *catalog) checkScope(workspaceID, nodeID string) error {
 
 // ruleText says what a rule says, with the names that its workspace and Node have now.
 func (c *catalog) ruleText(r fleet.RuleRequest) string {
-	text := oneLine(r.String(), maxWord)
+	text := joinLines(r.String())
 	if r.WorkspaceID != "" {
 		text += fmt.Sprintf(" (in %s)", cmp.Or(c.workspaces[r.WorkspaceID].Name, "a deleted workspace"))
 	}
@@ -185,6 +186,9 @@ func (c *catalog) ruleText(r fleet.RuleRequest) string {
 	}
 	return text
 }
+
+// joinLines is for a command, whose first line may say little of it.
+func joinLines(text string) string { return oneLine(strings.ReplaceAll(text, "\n", " ↵ "), maxWord) }
 
 // refuseLapse fails if to file a placement under another workspace would take it from under a deny or an ask.
 func (c *catalog) refuseLapse(p fleet.Placement, target string) error {

@@ -173,12 +173,12 @@ func TestRulesReadTheCallAndNotItsTitle(t *testing.T) {
 		asks("away", `,"kind":"execute","rawInput":{"command":"ls","cwd":".."}`) +
 		asks("kindless", `,"rawInput":{"command":"cat .env"}`) +
 		asks("diff", `,"content":[{"type":"diff","path":".env","newText":"x"}]`) +
-		asks("plain", `,"title":"Tidy up","kind":"execute","rawInput":{"command":"ls"}`) + "wait")
+		asks("plain", `,"title":"Tidy up","kind":"execute","rawInput":{"command":"ls\nls a"}`) + "wait")
 	r.Eventually("the verdicts", func() bool {
 		return r.verdicts(s.ID) == "denied a rule, pending, pending, pending, pending, denied a rule, denied a rule, allowed a rule"
 	})
 	r.Eventually("the audit", func() bool { return len(r.decisions()) == 4 })
-	holds(t, "the audit", asJSON(r.decisions()), `(execute: \"rm x\")`, `(execute: \"ls\")`)
+	holds(t, "the audit", asJSON(r.decisions()), `(execute: \"rm x\")`, `(execute: \"ls ↵ ls a\")`)
 }
 
 func TestANodeCannotPutARuleOnRecord(t *testing.T) {
