@@ -42,6 +42,7 @@ func (a *app) searchCommand() *cobra.Command {
 		}
 		page, err := a.host.Search(ctx, filter, fleet.PageRequest{Limit: limit})
 		for err == nil && page.Next != "" && len(page.Items) < limit { // a slow search ends its page early
+			a.note(term.Dim, "Still searching older entries.")
 			found, loose := page.Items, page.Loose
 			page, err = a.host.Search(ctx, filter, fleet.PageRequest{Cursor: page.Next, Limit: limit - len(found)})
 			page.Items, page.Loose = append(found, page.Items...), loose || page.Loose

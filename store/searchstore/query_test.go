@@ -106,6 +106,18 @@ func TestASnippetIsOneShortLineAroundItsMatch(t *testing.T) {
 	w.want(t, "needle", want)
 }
 
+func TestASnippetShowsWhereTheWordsAreTogether(t *testing.T) {
+	w := newWorld(t)
+	w.say("a", strings.Repeat("connection opened\n", 100)+"connection lost")
+	w.want(t, "connection lost", "…«connection» opened «connection» opened «connection» «lost»")
+}
+
+func TestASnippetDoesNotRepeatACallsPath(t *testing.T) {
+	w := newWorld(t)
+	w.put("a", fleet.Entry{Kind: fleet.KindTool, Text: "package a", Tool: &fleet.Tool{Title: "Read a.go", Input: []byte(`{"path":"a.go"}`), Paths: []string{"a.go"}}})
+	w.want(t, "package", "Read a.go «package» a")
+}
+
 // fragments are what text is made of in the properties: some of everything that folding and splitting care about.
 var fragments = []string{
 	"a", "b", "C", "X", "id", "ID", "Get", "HTTP", "url", "7", "42", "é", "e\u0301", "ß", "İ", "ﬁ", "Ｗ", "ж", "Σ", "ς", "登", "录", "か", "が", "ー", "한", "글", "ก", "ั", "क", "ि",

@@ -32,7 +32,7 @@ import (
 const FileName = "search.db"
 
 // version rises with any change to the tables or to an entry's terms. An index of another version is made again.
-const version = 2
+const version = 3
 
 //go:embed 001_tables.sql
 var tables string

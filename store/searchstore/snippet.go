@@ -22,7 +22,7 @@ const (
 // The first lead bytes belong to the entry before, so a match must reach beyond them.
 func (q query) snippet(f *folded, text string, lead int) (parts []fleet.SnippetPart) {
 	f.fold(text)
-	var anchor span
+	var longest, latest span // of each phrase's first match
 	for _, p := range q {
 		match, ok := p.find(f, 0)
 		if !ok {
@@ -31,25 +31,23 @@ func (q query) snippet(f *folded, text string, lead int) (parts []fleet.SnippetP
 		for ok && int(f.from[match.end-1]) < lead {
 			match, ok = p.find(f, match.start+1)
 		}
-		if match.end-match.start > anchor.end-anchor.start { // the longest is likely to say the most
-			anchor = match
+		if match.end-match.start > longest.end-longest.start {
+			longest = match
+		}
+		if match.end > latest.end {
+			latest = match
 		}
 	}
-	if anchor == (span{}) {
+	if longest == (span{}) {
 		return nil
 	}
 
-	shown := f.around(anchor)
-	whole := *f
-	f.text = f.text[:shown.end]
-	var matches []span
-	for _, p := range q {
-		for match, ok := p.find(f, shown.start); ok; match, ok = p.find(f, match.end) {
-			matches = append(matches, match)
-		}
+	// The longest is likely to say the most. But if the words are together anywhere, as in a line that was pasted, the latest is likely to be there.
+	shown, other := f.around(longest), f.around(latest)
+	matches, phrases := q.within(*f, shown)
+	if there, more := q.within(*f, other); more > phrases {
+		shown, matches = other, there
 	}
-	*f = whole
-	slices.SortFunc(matches, func(a, b span) int { return cmp.Compare(a.start, b.start) })
 
 	add := func(text string, match bool) {
 		if last := len(parts) - 1; last >= 0 && parts[last].Match == match {
@@ -79,6 +77,22 @@ func (q query) snippet(f *folded, text string, lead int) (parts []fleet.SnippetP
 		add("…", false)
 	}
 	return parts
+}
+
+// within returns the matches in a stretch of text, in order, and how many of the phrases have one.
+func (q query) within(f folded, stretch span) (matches []span, phrases int) {
+	f.text = f.text[:stretch.end]
+	for _, p := range q {
+		had := len(matches)
+		for match, ok := p.find(&f, stretch.start); ok; match, ok = p.find(&f, match.end) {
+			matches = append(matches, match)
+		}
+		if len(matches) > had {
+			phrases++
+		}
+	}
+	slices.SortFunc(matches, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	return matches, phrases
 }
 
 // around returns what a snippet shows of the text about a match. It cuts between words where it can.

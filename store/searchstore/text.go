@@ -93,7 +93,7 @@ func (f *fields) addValues(value gjson.Result, depth int) {
 
 // addNew keeps a snippet from repeating the command or the path that a call opens with.
 func (f *fields) addNew(text string) {
-	if !slices.Contains((*f)[:min(len(*f), 4)], text) {
+	if !slices.ContainsFunc((*f)[:min(len(*f), 4)], func(had string) bool { return had == text || strings.HasSuffix(had, " "+text) }) {
 		f.add(text)
 	}
 }
