@@ -93,6 +93,14 @@ func (q Question) Gist() string {
 	return q.Message
 }
 
+// Subject returns the field whose question a value of f answers: f itself, unless it is the box beside another's choices.
+func (q Question) Subject(f Field) Field {
+	if i := slices.IndexFunc(q.Fields, func(other Field) bool { return other.Name == f.OtherOf }); i >= 0 {
+		return q.Fields[i]
+	}
+	return f
+}
+
 // Check fails unless the question is within its limits and can be answered.
 func (q Question) Check() error {
 	if len(q.Fields) > MaxFields {

@@ -244,7 +244,8 @@ func exchangeOf(q *fleet.Question) string {
 	text := q.Message
 	for _, f := range q.Fields {
 		if value, given := q.Answer.Values[f.Name]; given {
-			text += "\n- " + cmp.Or(f.Description, f.Label()) + " → " + f.Describe(value)
+			asked := q.Subject(f)
+			text += "\n- " + cmp.Or(asked.Description, asked.Label()) + " → " + f.Describe(value)
 		}
 	}
 	return text

@@ -52,6 +52,17 @@ func TestASummaryTellsApartTheRepliesOfAHistoryThatHasNoTurns(t *testing.T) {
 	}
 }
 
+func TestASummarySaysWhatAnAnswerOfOnesOwnWasTo(t *testing.T) {
+	q := fleet.Question{
+		Message: "Please answer the following questions.",
+		Fields:  []fleet.Field{{Name: "store", Description: "Which store?"}, {Name: "own", Description: "Type your own answer.", OtherOf: "store"}},
+		Answer:  &fleet.Answer{Values: map[string]any{"own": "DuckDB"}},
+	}
+	if text := exchangeOf(&q); !strings.HasSuffix(text, "\n- Which store? → DuckDB") {
+		t.Error(text)
+	}
+}
+
 // The cost is what was spent, whether a new process counts on from the last total, or from an earlier one that it shows by falling.
 func TestTheCostIsWhatWasSpent(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

@@ -38,7 +38,7 @@ func (p *Printer) question(at *progress, q *fleet.Question) {
 func Values(out *term.Stream, q fleet.Question, values map[string]any) {
 	for _, f := range q.Fields {
 		if value := values[f.Name]; value != nil {
-			printField(out, term.Plain, term.Line(f.Label())+": ", f.Describe(value))
+			printField(out, term.Plain, term.Line(q.Subject(f).Label())+": ", f.Describe(value))
 		}
 	}
 }
