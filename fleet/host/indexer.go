@@ -188,6 +188,7 @@ func (x *indexer) rest(d time.Duration) {
 	case <-time.After(d):
 	case <-x.hurry:
 		x.hurried = true
+		poke(x.hurry) // this round stops short of what the search saw, so the next must hurry too
 	case <-x.host.ctx.Done():
 	}
 }

@@ -37,6 +37,9 @@ func TestTheIndexerGivesWayToABusyHostUnlessASearchWaits(t *testing.T) {
 				left--
 				return left == 0, nil
 			})
+			if next := len(h.indexer.hurry) > 0; next != c.hurry {
+				t.Errorf("%s: the next round would hurry: %t", name, next)
+			}
 			start, took := first.Sub(asked), time.Since(first)
 			if err != nil || start < c.start || start > c.start+time.Second || took < c.took || took > c.took+time.Second {
 				t.Errorf("%s: it started after %s and took %s: %v", name, start, took, err)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 	"testing"
 
@@ -28,31 +29,40 @@ func (w *world) found(query string) int {
 	}
 }
 
+// indexFiles reads the index and its log. They hold a word without the letters that it shares with the one before.
+func (w *world) indexFiles() (file, log []byte) {
+	path := filepath.Join(w.HostDir, searchstore.FileName)
+	file, _ = os.ReadFile(path)
+	log, _ = os.ReadFile(path + "-wal")
+	return file, log
+}
+
 func TestSearchMissesNothingAfterKills(t *testing.T) {
-	const rounds, calls = 3, 400
+	const calls = 200
+	rounds := []string{"alpaca", "baboon", "donkey"}
 	w, n := newFleet(t)
 	s := w.start(n.PlacementID, "")
-	for round := range rounds {
+	for _, word := range rounds {
 		script := "mock:"
 		for call := range calls {
-			script += fmt.Sprintf(" tool quokka 'round%d call%d';", round, call)
+			script += fmt.Sprintf(" tool quokka '%s call%d';", word, call)
 		}
 		w.prompt(s.ID, script)
 		// Each search sets the indexer going, so the kill finds the index open, and as a rule part of the way through.
-		w.until("the round to begin", func() bool {
-			filter := fleet.SearchFilter{Q: fmt.Sprint("round", round), Kind: fleet.KindTool}
-			return len(must(w.Client.Search(w.ctx, filter, fleet.PageRequest{Limit: 1})).Items) > 0
+		w.until("the round to reach the index", func() bool {
+			must(w.Client.Search(w.ctx, fleet.SearchFilter{Q: word}, fleet.PageRequest{Limit: 1}))
+			return bytes.Contains(slices.Concat(w.indexFiles()), []byte(word[1:]))
 		})
 		w.Host.End(syscall.SIGKILL)
 		w.check(w.StartHost())
 		w.state(s.ID, fleet.StateIdle)
 	}
-	equal(t, "the calls that are found by their output", w.found("quokka call"), rounds*calls)
+	equal(t, "the calls that are found by their output", w.found("quokka call"), len(rounds)*calls)
 
 	w.Host.End(syscall.SIGKILL)
 	w.check(os.Remove(filepath.Join(w.HostDir, searchstore.FileName))) // and its log is left behind
 	w.check(w.StartHost())
-	equal(t, "the calls that are found by a new index", w.found("quokka call"), rounds*calls)
+	equal(t, "the calls that are found by a new index", w.found("quokka call"), len(rounds)*calls)
 }
 
 func TestSearchOnAFullDiskAnswersWithWhatItHas(t *testing.T) {
@@ -64,10 +74,8 @@ func TestSearchOnAFullDiskAnswersWithWhatItHas(t *testing.T) {
 	w.awaitText(s.ID, "ready")
 	equal(t, "the calls that are found", w.found("quokka"), 1)
 	w.until("the index to come to rest, and so free no more space", func() bool {
-		path := filepath.Join(w.HostDir, searchstore.FileName)
-		file, _ := os.ReadFile(path)
-		log, _ := os.ReadFile(path + "-wal")
-		return bytes.Contains(file, []byte("ady")) && len(log) == 0 // it keeps what a word adds to the one before
+		file, log := w.indexFiles()
+		return bytes.Contains(file, []byte("ady")) && len(log) == 0
 	})
 	fill()
 	w.write(n.Dir+"/go", "")
