@@ -139,7 +139,7 @@ func TestALapsedLoginNamesItsFix(t *testing.T) {
 }
 
 func TestBadMCPServersAreRefused(t *testing.T) {
-	capable := gjson.Parse(`{"mcpCapabilities":{"http":true}}`)
+	capable := Capabilities{MCPOverHTTP: true}
 	good := MCPServer{Name: "a", URL: "http://127.0.0.1:1/secret"}
 	for want, servers := range map[string][]MCPServer{
 		"2 needs a name":   {good, good},
@@ -150,6 +150,6 @@ func TestBadMCPServersAreRefused(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	_, err := encodeServers([]MCPServer{good}, gjson.Result{})
+	_, err := encodeServers([]MCPServer{good}, Capabilities{})
 	wantIn(t, err, "cannot reach MCP servers over HTTP")
 }

@@ -77,7 +77,7 @@ func (c *Connection) Open(ctx context.Context) (*Session, error) {
 			return nil, c.abandon(ctx, err)
 		}
 	}
-	if err := c.s.open(ctx, c.cfg, c.hello.Get("agentCapabilities")); err != nil {
+	if err := c.s.open(ctx, c.cfg, c.Capabilities); err != nil {
 		return nil, c.abandon(ctx, err)
 	}
 	c.s.log.Debug("agent started", "agent", c.s.profile.Name, "session", c.s.id)

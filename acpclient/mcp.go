@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	acp "github.com/coder/acp-go-sdk"
-	"github.com/tidwall/gjson"
 )
 
 // MCPServer is a server of tools that the agent reaches over HTTP.
@@ -20,8 +19,8 @@ type MCPServer struct {
 }
 
 // encodeServers never returns a nil list, which agents refuse. Its errors leave out the URL, which may hold a secret.
-func encodeServers(servers []MCPServer, capabilities gjson.Result) ([]acp.McpServer, error) {
-	if len(servers) > 0 && !decodeCapabilities(capabilities).MCPOverHTTP {
+func encodeServers(servers []MCPServer, can Capabilities) ([]acp.McpServer, error) {
+	if len(servers) > 0 && !can.MCPOverHTTP {
 		return nil, errors.New("it cannot reach MCP servers over HTTP: use another agent, or leave them out")
 	}
 	list := []acp.McpServer{}

@@ -110,14 +110,11 @@ func (s *Session) initialize(ctx context.Context) (gjson.Result, error) {
 }
 
 // open creates or continues the session, and leaves the agent asking.
-func (s *Session) open(ctx context.Context, cfg Config, capabilities gjson.Result) error {
-	offers := func(name string) bool { return capabilities.Get("sessionCapabilities." + name).IsObject() }
+func (s *Session) open(ctx context.Context, cfg Config, can Capabilities) error {
 	s.id = acp.SessionId(cfg.SessionID)
-	s.canClose = offers("close")
-	s.canResume = offers("resume") || capabilities.Get("loadSession").Bool()
-	s.takesImages, s.takesResources = capabilities.Get("promptCapabilities.image").Bool(), capabilities.Get("promptCapabilities.embeddedContext").Bool()
+	s.canClose, s.canResume, s.takesImages, s.takesResources = can.Close, can.Resume || can.Load, can.Images, can.Resources
 
-	servers, err := encodeServers(cfg.MCPServers, capabilities)
+	servers, err := encodeServers(cfg.MCPServers, can)
 	if err != nil {
 		return err
 	}
@@ -126,9 +123,9 @@ func (s *Session) open(ctx context.Context, cfg Config, capabilities gjson.Resul
 	switch {
 	case s.id == "":
 		method, request = acp.AgentMethodSessionNew, acp.NewSessionRequest{Cwd: cfg.Dir, McpServers: servers, Meta: s.asking.Meta}
-	case cfg.History && !capabilities.Get("loadSession").Bool():
+	case cfg.History && !can.Load:
 		return errors.New("it cannot replay an earlier session: start a new one")
-	case offers("resume") && !cfg.History:
+	case can.Resume && !cfg.History:
 		method, request = acp.AgentMethodSessionResume, acp.ResumeSessionRequest{SessionId: s.id, Cwd: cfg.Dir, McpServers: servers, Meta: s.asking.Meta}
 	case s.canResume:
 		method, request = acp.AgentMethodSessionLoad, acp.LoadSessionRequest{SessionId: s.id, Cwd: cfg.Dir, McpServers: servers, Meta: s.asking.Meta}

@@ -119,7 +119,7 @@ func TestWhatANodeSaysIsBoundedAndWellFormed(t *testing.T) {
 
 	w := r.watch(fleet.AllSessions, nil)
 	session, s := n.start("hello")
-	s.report(wire.Report{Ready: &wire.Ready{AgentSessionID: huge}, Title: huge, HeldUp: &huge, Usage: &fleet.Usage{ContextUsed: -1, Currency: huge}})
+	s.report(wire.Report{Ready: &wire.Ready{AgentSessionID: huge, CanDelete: true, ResumeCommand: "a\rb"}, Conversing: true, Title: huge, HeldUp: &huge, Usage: &fleet.Usage{ContextUsed: -1, Currency: huge}})
 	s.put(fleet.Entry{Kind: fleet.KindTurn, TurnID: session.TurnID, Outcome: "queued", Error: huge, Tokens: &fleet.Tokens{Input: math.MaxInt64, Output: -1}})
 	s.put(fleet.Entry{ID: -5, Kind: fleet.EntryKind(huge), TurnID: huge, Level: fleet.Level(huge), Plan: []fleet.PlanItem{{Status: huge}}})
 	s.put(fleet.Entry{Kind: fleet.KindMessage, Text: huge})
@@ -142,6 +142,8 @@ func TestWhatANodeSaysIsBoundedAndWellFormed(t *testing.T) {
 	if view := r.session(session.ID); view.PendingApprovals != 128 || view.Usage.ContextUsed < 0 || view.Usage.Tokens.Output < 0 || view.Usage.Tokens.Input > 1<<53 {
 		t.Errorf("the session is %.1000s", asJSON(view.Usage, view.PendingApprovals))
 	}
+	equal(t, "a copy can be deleted by a part of its id", r.session(session.ID).CanDeleteAgentCopy, false)
+	equal(t, "a command that hides a part of itself", r.session(session.ID).ResumeCommand, "")
 	s.end(wire.Ended{Epoch: math.MaxInt64, Survivors: huge, Exit: wire.Exit{Cause: "odd", Message: huge}})
 	equal(t, "approvals at the end", r.WaitState(session.ID, fleet.StateFailed).PendingApprovals, 0)
 	equal(t, "own turns", len(r.entriesOf(session.ID, fleet.KindTurn))-1, 8)

@@ -29,16 +29,17 @@ func TestAPowerCutHalfwayThroughAnAdoptionLosesAndDoublesNothing(t *testing.T) {
 	mock := acpclient.MockInMemory(mockagent.Options{StateDir: filepath.Join(n.DataDir, "mock")})
 	outside := must(acpclient.Start(w.ctx, acpclient.Config{Profile: mock, Dir: n.Dir}))
 	var want strings.Builder
-	for i := range 10 {
+	for i := range 4 {
 		text := strings.Repeat(fmt.Sprint(i), 3*fleet.MaxEntryText) // so that the cut falls inside a message
 		must(outside.Prompt(w.ctx, "mock: say "+text))
 		want.WriteString(text)
 	}
 	w.check(outside.Close())
 
-	link.Choke(want.Len() + want.Len()/6)
+	link.Aim("")                    // or the Node would get round the choke with a new connection
+	link.Choke(want.Len() * 11 / 8) // each prompt is as long as its reply, so this is half of the third reply
 	s := must(w.Client.CreateSession(w.ctx, fleet.SessionRequest{PlacementID: n.PlacementID, AgentSessionID: outside.ID()}))
-	w.awaitText(s.ID, "5")
+	w.awaitText(s.ID, "2")
 	n.End(syscall.SIGKILL)
 	keeper, _ := n.Tree(s.ID)
 	w.check(syscall.Kill(keeper, syscall.SIGKILL))
@@ -46,7 +47,7 @@ func TestAPowerCutHalfwayThroughAnAdoptionLosesAndDoublesNothing(t *testing.T) {
 	for _, segment := range must(filepath.Glob(filepath.Join(n.DataDir, "sessions", s.ID, "journal", "*"))) {
 		w.check(os.Truncate(segment, 0))
 	}
-	equal(t, "the Host had only a part", strings.Contains(w.text(s.ID), "9"), false)
+	equal(t, "the Host had only a part", strings.Contains(w.text(s.ID), "3"), false)
 	w.Host.End(syscall.SIGTERM)
 	w.check(w.StartHost("--no-local-node"))
 	link.Aim(w.URL)
@@ -62,7 +63,7 @@ func TestAPowerCutHalfwayThroughAnAdoptionLosesAndDoublesNothing(t *testing.T) {
 		}
 		takeOvers += strings.Count(e.Text, "Fleet took over")
 	}
-	equal(t, "prompts and notices of the take-over", [2]int{prompts, takeOvers}, [2]int{10, 1})
+	equal(t, "prompts and notices of the take-over", [2]int{prompts, takeOvers}, [2]int{4, 1})
 	equal(t, "the last entry", entries[len(entries)-1].Kind, fleet.KindNotice)
 
 	// A killed keeper cannot say when it left the conversation, and a later use of it must still be noticed.

@@ -42,8 +42,7 @@ export default function ResumeDialog({ session: opened, onClose }: { session: Se
       </div>
       {!session.following && (
         <p className="text-ink-faint text-xs">
-          If you resume it here later, the agent remembers the turns made in the terminal, and this transcript shows them or says that they
-          are missing.
+          If you resume it here later, the agent remembers the turns made in the terminal. Only Copilot's join this transcript.
         </p>
       )}
     </Dialog>
