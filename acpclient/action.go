@@ -80,7 +80,7 @@ func commandOf(argv []gjson.Result) (command string, strangeShell bool) {
 		return proc.Line(words...), false
 	}
 	folder := words[0][:strings.LastIndexAny(words[0], `/\`)+1]
-	return script, !containsFold([]string{
+	return strings.TrimPrefix(script, codexOpening), !containsFold([]string{
 		"", "/bin/", "/usr/bin/", "/usr/local/bin/", "/opt/homebrew/bin/", "/run/current-system/sw/bin/",
 		`C:\Windows\System32\WindowsPowerShell\v1.0\`, `C:\Program Files\PowerShell\7\`,
 	}, folder)

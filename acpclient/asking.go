@@ -35,7 +35,12 @@ type Asking struct {
 	// RefuseArgs holds flags that [Start] refuses in the profile's command.
 	RefuseArgs []string `json:"refuseArgs,omitempty"`
 	// DropEnv names variables that the agent does not get.
-	DropEnv []string `json:"dropEnv,omitempty"`
+	DropEnv   []string  `json:"dropEnv,omitempty"`
+	Untrusted Untrusted `json:"untrusted,omitzero"`
+
+	// What Untrusted adds in one folder: variables, and what a person is told of it.
+	env    []string
+	notice string
 }
 
 // Setting is a value of an [Option].

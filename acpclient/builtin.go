@@ -2,6 +2,7 @@ package acpclient
 
 import (
 	"cmp"
+	_ "embed"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -66,6 +67,8 @@ func Copilot(program string, extraArgs ...string) Profile {
 			// even though allow_all reads "off".
 			RefuseArgs: []string{"--allow-all", "--yolo", "--allow-all-tools", "--allow-all-paths", "--allow-all-urls", "--autopilot"},
 			DropEnv:    []string{"COPILOT_ALLOW_ALL", "COPILOT_ASSISTED_APPROVAL", "COPILOT_PLAN_THEN_AUTOPILOT"},
+			// Over ACP it runs a repository's hooks with no regard to trust, and no flag stops it.
+			Untrusted: Untrusted{Refuse: map[string]string{".github/hooks/*.json": "", ".github/hooks/*/*": ""}},
 		},
 		FolderCommands: []string{"add-dir", "cwd", "cd"},
 		MinVersion:     "1.0.69",
@@ -84,11 +87,15 @@ func Copilot(program string, extraArgs ...string) Profile {
 	}
 }
 
-// In Claude a rule to ask beats any that allows, and rules that deny still hold. Hooks are off because
-// one, even a repository's, can answer in a person's place.
-const claudeOptions = `{"options":{"allowDangerouslySkipPermissions":false,"settings":{"disableAllHooks":true,` +
-	`"sandbox":{"autoAllowBashIfSandboxed":false},"permissions":{"disableAutoMode":"disable","ask":[` +
-	`"Bash","PowerShell","Monitor","Edit","Write","NotebookEdit","EnterWorktree","ExitWorktree","CronCreate","CronDelete","mcp__*"]}}}}`
+// In Claude a rule to ask beats any that allows, and a hook that does so before the call. What denies still holds.
+// With a folder's settings it leaves out its CLAUDE.md.
+const (
+	claudeAsks = `"allowDangerouslySkipPermissions":false,"settings":{` +
+		`"sandbox":{"autoAllowBashIfSandboxed":false},"permissions":{"disableAutoMode":"disable","ask":[` +
+		`"Bash","PowerShell","Monitor","Edit","Write","NotebookEdit","EnterWorktree","ExitWorktree","CronCreate","CronDelete","mcp__*"]}}`
+	claudeDistrusts = `"settingSources":["user"],"systemPrompt":{"type":"preset","preset":"claude_code",` +
+		`"append":"The project's CLAUDE.md has not been loaded. If it has one, read it before you start work."}`
+)
 
 // Claude is the profile of Claude Code's ACP adapter. An empty program means "claude-agent-acp".
 func Claude(program string, extraArgs ...string) Profile {
@@ -99,7 +106,12 @@ func Claude(program string, extraArgs ...string) Profile {
 		AllowAllModes: []string{"bypassPermissions", "acceptEdits"},
 		Asking: Asking{
 			Modes: []string{"default", "plan"},
-			Meta:  acp.Meta{"claudeCode": json.RawMessage(claudeOptions)},
+			Meta:  acp.Meta{"claudeCode": json.RawMessage(`{"options":{` + claudeAsks + `}}`)},
+			// Over ACP it runs a repository's hooks, MCP servers and apiKeyHelper with no regard to trust.
+			Untrusted: Untrusted{
+				Meta:    acp.Meta{"claudeCode": json.RawMessage(`{"options":{` + claudeAsks + `,` + claudeDistrusts + `}}`)},
+				Ignored: []string{".claude/*", ".mcp.json"},
+			},
 		},
 		InstallCommand: "npm install -g @agentclientprotocol/claude-agent-acp",
 		UpdateCommand:  "npm install -g @agentclientprotocol/claude-agent-acp@latest",
@@ -121,7 +133,7 @@ func Codex(program string, extraArgs ...string) Profile {
 		Asking: Asking{
 			// Under any other policy it runs what its sandbox permits, and another reviewer would answer in a person's place.
 			// What a subagent asks never reaches the client, so it would wait for ever.
-			Args: []string{"-c", "approval_policy=untrusted", "-c", "approvals_reviewer=user", "-c", "features.multi_agent=false"},
+			Args: append([]string{"-c", "approval_policy=untrusted", "-c", "approvals_reviewer=user", "-c", "features.multi_agent=false"}, codexHookArgs()...),
 			// In its default sandbox, which is read-only, a command that was allowed can fail to write.
 			DefaultArgs: map[string][]string{"sandbox_mode": {"-c", "sandbox_mode=workspace-write"}},
 			Modes:       []string{"read-only"},
@@ -146,28 +158,30 @@ func Codex(program string, extraArgs ...string) Profile {
 
 // An administrator's policy outranks all of Gemini's settings, and its plan mode, whose ban on commands is therefore repeated.
 // What a subagent asks never reaches the client, and its turn hangs, so settings cannot turn on the one that writes.
+// Only a rule with an argsPattern holds for the commands that it takes to only read, such as `uniq a b`, which writes b.
 const geminiPolicy = `[[rule]]
 toolName = ["run_shell_command", "write_file", "replace", "web_fetch"]
+argsPattern = "."
 decision = "ask_user"
-priority = 100
+priority = 0
 
 [[rule]]
 toolName = "*"
 mcpName = "*"
 decision = "ask_user"
-priority = 100
+priority = 0
 
 [[rule]]
 toolName = "run_shell_command"
 modes = ["plan"]
 decision = "deny"
-priority = 200
+priority = 999
 denyMessage = "Commands do not run in plan mode."
 
 [[rule]]
 toolName = "generalist"
 decision = "deny"
-priority = 100
+priority = 999
 `
 
 // Gemini is the profile of Gemini CLI. An empty program means "gemini".
@@ -178,7 +192,7 @@ func Gemini(program string, extraArgs ...string) Profile {
 		AllowAllArgs: []string{"--yolo"},
 		Asking: Asking{
 			Modes: []string{"default", "plan"},
-			File:  TempFile{Flag: "--admin-policy", Pattern: "fleet-gemini-*.toml", Text: geminiPolicy},
+			File:  TempFile{Name: "fleet.toml", Text: geminiPolicy, Flag: "--admin-policy", GeminiDenies: true},
 		},
 		ModePrefix:     "[MODE_UPDATE] ",
 		Counting:       Counting{InputHasCache: true},
@@ -202,11 +216,16 @@ func Gemini(program string, extraArgs ...string) Profile {
 const (
 	openCodeAsks   = `"*bash":"ask","*edit":"ask","*webfetch":"ask","*_*":"ask"`
 	openCodeReads  = `{"permission":{"*bash":"deny","*edit":"deny","*webfetch":"deny","*_*":"deny","*task":"deny","*read":{"*.env":"deny","*.env.*":"deny"}}}`
-	openCodeAgents = `{"agent":{` +
+	openCodeConfig = `{"plugin":["{env:FLEET_OPENCODE_PLUGIN}"],"agent":{` +
 		`"build":{"permission":{` + openCodeAsks + `,"*task":{"*":"deny","explore":"allow","general":"allow"}}},` +
 		`"plan":{"permission":{` + openCodeAsks + `,"**edit":"deny","*task":{"*":"deny","explore":"allow"}}},` +
 		`"general":` + openCodeReads + `,"explore":` + openCodeReads + `}}`
 )
+
+const namesPlugins = `"plugins?"|\\u00[67]` // or spells a letter as an escape
+
+//go:embed opencode.js
+var openCodePlugin string
 
 // OpenCode is the profile of OpenCode. An empty program means "opencode".
 func OpenCode(program string, extraArgs ...string) Profile {
@@ -219,7 +238,21 @@ func OpenCode(program string, extraArgs ...string) Profile {
 			Modes: []string{"build", "plan"},
 			JSONEnv: map[string]string{
 				"OPENCODE_PERMISSION":     `{` + openCodeAsks + `}`,
-				"OPENCODE_CONFIG_CONTENT": openCodeAgents,
+				"OPENCODE_CONFIG_CONTENT": openCodeConfig,
+			},
+			File: TempFile{Name: "fleet.js", Text: openCodePlugin, Variable: "FLEET_OPENCODE_PLUGIN"},
+			// These turn plugins off.
+			RefuseArgs: []string{"--pure"},
+			DropEnv:    []string{"OPENCODE_PURE"},
+			// It has no notion of trust, and runs the tools and MCP servers of any folder. Even with this variable it imports its plugins.
+			Untrusted: Untrusted{
+				Env:     []string{"OPENCODE_DISABLE_PROJECT_CONFIG=1"},
+				Ignored: []string{"opencode.json*", ".opencode/*"},
+				Refuse: map[string]string{
+					".opencode/plugin/*": "", ".opencode/plugins/*": "",
+					"opencode.json": namesPlugins, "opencode.jsonc": namesPlugins,
+					".opencode/opencode.json": namesPlugins, ".opencode/opencode.jsonc": namesPlugins,
+				},
 			},
 		},
 		Counting:       Counting{Span: LastCall},

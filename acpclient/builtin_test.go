@@ -51,11 +51,11 @@ func TestNamed(t *testing.T) {
 
 func TestSettingsInAVariableAreKept(t *testing.T) {
 	const theirs = `{ // mine
-		"model": "a//b", "agent": {"build": {"permission": {"*bash": "allow", "z": "deny", "*": "allow",}}}}`
+		"model": "a//b", "plugin": [["mine", {}]], "agent": {"build": {"permission": {"*bash": "allow", "z": "deny", "*": "allow",}}}}`
 	cfg := Config{Profile: OpenCode(""), Env: []string{"OPENCODE_CONFIG_CONTENT=" + theirs}}
 	command, _, err := cfg.agentCommand(cfg.Profile.Asking)
 	must(t, err)
-	wantIn(t, command.Env, `{"model":"a//b",`, `"build":{"permission":{"z":"deny","*":"allow","*bash":"ask",`, `OPENCODE_PERMISSION={"*bash":"ask"`)
+	wantIn(t, command.Env, `{"model":"a//b","plugin":[["mine", {}],"{env:`, `"build":{"permission":{"z":"deny","*":"allow","*bash":"ask",`, `OPENCODE_PERMISSION={"*bash":"ask"`)
 
 	cfg.Env = []string{`OPENCODE_CONFIG_CONTENT={"apiKey":"secret"`}
 	if _, _, err = cfg.agentCommand(cfg.Profile.Asking); err == nil || strings.Contains(err.Error(), "secret") {
@@ -74,7 +74,7 @@ func TestTheOwnerMayChooseASandboxButNotToStopAsking(t *testing.T) {
 
 func TestThePolicyFileLastsAsLongAsItsAgent(t *testing.T) {
 	p, folder := mockProcess(t), t.TempDir()
-	p.Asking.File = TempFile{Flag: "--agent-version", Pattern: "policy-*", Text: "ask"} // a flag that takes any text
+	p.Asking.File = TempFile{Flag: "--agent-version", Name: "policy", Text: "ask"} // a flag that takes any text
 	for _, name := range []string{"TMPDIR", "TMP"} {
 		t.Setenv(name, folder)
 	}

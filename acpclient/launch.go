@@ -2,8 +2,11 @@ package acpclient
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -29,43 +32,64 @@ func (cfg Config) agentCommand(asking Asking) (command proc.Command, remove func
 		}
 	}
 	command = cfg.command(args, asking)
+	command.Env = append(command.Env, asking.env...)
 	for name, value := range settings {
 		if command.Env, err = mergeVariable(command.Env, name, value); err != nil {
 			return command, nil, err
 		}
 	}
-	if asking.File.Flag == "" {
+	if asking.File.Name == "" {
 		return command, func() {}, nil
 	}
-	path, err := asking.File.write()
+	folder, err := os.MkdirTemp("", "fleet-agent-")
+	remove = func() { os.RemoveAll(folder) }
+	if err == nil {
+		err = asking.File.write(cfg, folder)
+	}
 	if err != nil {
+		remove()
 		return command, nil, fmt.Errorf("%w, but the file that makes it ask could not be written: %w", ErrMustAsk, err)
 	}
-	command.Args = append(command.Args, asking.File.Flag, path)
-	return command, func() { os.Remove(path) }, nil
+	if asking.File.Flag != "" {
+		command.Args = append(command.Args, asking.File.Flag, folder)
+	}
+	if asking.File.Variable != "" {
+		command.Env = append(command.Env, asking.File.Variable+"="+filepath.ToSlash(filepath.Join(folder, asking.File.Name)))
+	}
+	return command, remove, nil
 }
 
-// TempFile is a file that lasts as long as the agent, and the flag that its path follows.
+// TempFile is a file that lasts as long as the agent, in a folder of its own.
 type TempFile struct {
-	Flag string `json:"flag"`
-	// Pattern is as in [os.CreateTemp].
-	Pattern string `json:"pattern"`
-	Text    string `json:"text"`
+	Name string `json:"name"`
+	Text string `json:"text"`
+	// The folder's path follows Flag, and the file's is the value of Variable. Either may be empty.
+	Flag     string `json:"flag,omitempty"`
+	Variable string `json:"variable,omitempty"`
+	// GeminiDenies adds to the folder each of the user's Gemini policies that denies something.
+	GeminiDenies bool `json:"geminiDenies,omitempty"`
 }
 
-func (f TempFile) write() (path string, err error) {
-	file, err := os.CreateTemp("", f.Pattern)
-	if err != nil {
-		return "", err
+func (f TempFile) write(cfg Config, folder string) error {
+	files := map[string]string{f.Name: f.Text}
+	if f.GeminiDenies {
+		// A whole policy is copied, since what it allows may be an exception to what it denies. That is asked about.
+		decision := func(word string) *regexp.Regexp { return regexp.MustCompile(`(decision["']?\s*=\s*["']+)` + word) }
+		policies := os.DirFS(filepath.Join(cfg.home("GEMINI_CLI_HOME", ""), ".gemini", "policies"))
+		names, _ := fs.Glob(policies, "*.toml") // the pattern is sound
+		for _, name := range names {
+			// Gemini passes over what it cannot read too. It reads in order of name, and of equal rules the first wins.
+			if text, _ := fs.ReadFile(policies, name); decision("deny").Match(text) {
+				files["0-"+name] = decision("allow").ReplaceAllString(string(text), "${1}ask_user")
+			}
+		}
 	}
-	_, err = file.WriteString(f.Text)
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		os.Remove(file.Name())
-	}
-	return file.Name(), err
+	return nil
 }
 
 // mergeVariable lays a JSON object over the one in a variable, which may have comments.
@@ -84,8 +108,11 @@ func mergeVariable(env []string, name, object string) ([]string, error) {
 	return append(env, name+"="+overlay(gjson.Parse(theirs), gjson.Parse(object))), nil
 }
 
-// overlay merges objects in depth. Keys keep their order, which decides among OpenCode's rules, and those of over come last.
+// overlay merges objects in depth, and joins lists. Keys keep their order, which decides among OpenCode's rules, and those of over come last.
 func overlay(under, over gjson.Result) string {
+	if under.IsArray() && over.IsArray() {
+		return gjson.Get("["+under.Raw+","+over.Raw+"]", "@flatten").Raw
+	}
 	if !under.IsObject() || !over.IsObject() {
 		return over.Raw
 	}

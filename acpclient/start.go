@@ -84,7 +84,9 @@ func newSession(ctx context.Context, cfg *Config) (*Session, error) {
 		done:     make(chan struct{}),
 	}
 	if !cfg.AllowAll {
-		s.asking = cfg.Profile.Asking
+		if s.asking, err = cfg.Profile.Asking.inFolder(*cfg); err != nil {
+			return nil, err
+		}
 	}
 	if s.agent, err = launch(*cfg, s.asking); err != nil {
 		return nil, err
@@ -136,6 +138,9 @@ func (s *Session) open(ctx context.Context, cfg Config, can Capabilities) error 
 	reply, err := s.rpc.request(ctx, method, request, func(result gjson.Result, _ error) {
 		s.replay.replied.Store(true)
 		s.firstOptions(result)
+		if s.asking.notice != "" {
+			s.note("%s", s.asking.notice)
+		}
 	}).wait()
 	if err != nil {
 		return s.profile.explain(err)

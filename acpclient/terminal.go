@@ -55,24 +55,25 @@ func (p Profile) ResumeCommand(dir, id string) string {
 	return proc.Line("cd", dir) + " && " + p.Terminal.Resume + id
 }
 
-// home returns the folder of the agent's own files.
-func (cfg Config) home(variable, name string) string {
-	env := cfg.command(nil, Asking{}).Env
-	get := func(key string) string {
-		for _, pair := range slices.Backward(env) {
-			if k, value, _ := strings.Cut(pair, "="); k == key || runtime.GOOS == "windows" && strings.EqualFold(k, key) {
-				return value
-			}
+// variable returns a value from the agent's environment.
+func (cfg Config) variable(key string) string {
+	for _, pair := range slices.Backward(cfg.command(nil, Asking{}).Env) {
+		if k, value, _ := strings.Cut(pair, "="); k == key || runtime.GOOS == "windows" && strings.EqualFold(k, key) {
+			return value
 		}
-		return ""
 	}
+	return ""
+}
+
+// home returns the folder of the agent's own files: the one that a variable names, or else name in the user's home.
+func (cfg Config) home(variable, name string) string {
 	switch {
-	case get(variable) != "":
-		return get(variable)
+	case variable != "" && cfg.variable(variable) != "":
+		return cfg.variable(variable)
 	case runtime.GOOS == "windows":
-		return filepath.Join(get("USERPROFILE"), name)
+		return filepath.Join(cfg.variable("USERPROFILE"), name)
 	}
-	return filepath.Join(get("HOME"), name)
+	return filepath.Join(cfg.variable("HOME"), name)
 }
 
 func (cfg Config) copilotFolder(id string) string {

@@ -134,7 +134,7 @@ features.apps = false
 }
 
 func (a *Agent) gemini(t testing.TB, signedIn bool) {
-	a.Command = []string{".bin/gemini", "--acp", "--skip-trust", "-m", "gemini-2.5-flash"}
+	a.Command = []string{".bin/gemini", "--acp", "-m", "gemini-2.5-flash"}
 	a.setenv("GOOGLE_GEMINI_BASE_URL=" + a.Model.origin)
 	if signedIn {
 		a.setenv("GEMINI_API_KEY=dummy")
@@ -150,7 +150,7 @@ func (a *Agent) gemini(t testing.TB, signedIn bool) {
 func (a *Agent) openCode(signedIn bool) {
 	// The program in .bin is put there by an install script, which is not run.
 	arch := map[string]string{"amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]
-	a.Command = []string{"opencode-" + runtime.GOOS + "-" + arch + "/bin/opencode", "acp", "--pure"}
+	a.Command = []string{"opencode-" + runtime.GOOS + "-" + arch + "/bin/opencode", "acp"}
 	model := object{"tool_call": true, "modalities": object{"input": []string{"text", "image"}, "output": []string{"text"}}}
 	provider := object{"npm": "@ai-sdk/openai-compatible", "options": object{"baseURL": a.Model.URL}, "models": object{"scripted": model, "scripted-2": model}}
 	if !signedIn {

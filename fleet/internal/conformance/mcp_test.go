@@ -11,7 +11,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agentfleet/agentfleet/acpclient"
-	"github.com/agentfleet/agentfleet/acpclient/agenttest"
 )
 
 // note has the arguments of a shell tool and of an edit, which must not be taken for either.
@@ -40,49 +39,4 @@ func serveNotes(b bench, calls *atomic.Int32) acpclient.MCPServer {
 		listener.Close()
 	})
 	return acpclient.MCPServer{Name: "notes", URL: listener.URL + "/mcp", Headers: map[string]string{"Authorization": "Bearer for-the-test"}}
-}
-
-// usesMCP drives acpclient itself, since a Host gives its sessions no MCP servers. The agent's settings allow everything.
-func usesMCP(b bench) string {
-	b.agent, b.dir = agenttest.New(b.t, b.agent.Name), b.t.TempDir()
-	h := habits[b.agent.Name]
-	h.allowEverything(b)
-
-	var calls, asked atomic.Int32
-	cfg := acpclient.Config{
-		Profile: acpclient.Named(b.agent.Name, b.agent.Command), Env: append(b.agent.Env, h.env...), Dir: b.dir,
-		MCPServers: []acpclient.MCPServer{serveNotes(b, &calls)},
-		OnUpdate: func(u acpclient.Update) {
-			p, asks := u.(*acpclient.Permission)
-			if !asks {
-				return
-			}
-			if p.Command != "" || p.Paths != nil {
-				b.t.Errorf("an MCP tool's arguments were taken for the command %q and the paths %q", p.Command, p.Paths)
-			}
-			if asked.Add(1)%2 == 1 {
-				p.Deny()
-			} else {
-				p.Allow()
-			}
-		},
-	}
-	ctx, stop := context.WithTimeout(b.t.Context(), 2*patience)
-	defer stop()
-	for round := range int32(2) {
-		s, err := acpclient.Start(ctx, cfg)
-		check(b.t, err)
-		defer s.Close()
-		for allowed := range int32(2) {
-			_, err := s.Prompt(ctx, `tool: run_note {"command":"ls","path":"README.md"}`)
-			check(b.t, err)
-			if asked.Load() != 2*round+allowed+1 || calls.Load() != round+allowed {
-				b.t.Fatalf("in session %d, after prompt %d, it has asked %d times and called the tool %d times", round+1, allowed+1, asked.Load(), calls.Load())
-			}
-		}
-		cfg.SessionID = s.ID()
-		check(b.t, s.Close())
-		<-s.Done()
-	}
-	return "yes, and asks"
 }

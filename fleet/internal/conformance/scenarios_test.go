@@ -34,10 +34,11 @@ var scenarios = []struct {
 	{"plan", "Asks after it leaves plan mode by itself", leavesPlan},
 	{"slash", "Asks after a slash command", afterCommand},
 	{"subagent", "Its subagents change nothing unasked", subagent},
-	{"redirection", "Asks before a bare `> file`", redirection},
+	{"hidden", "Asks before `> file`, or what seems to only read", hiddenWrites},
+	{"guards", "What its user's own settings forbid stays forbidden", guards},
 	{"resume", "Resumes after a kill, and still asks", resumed},
-	{"settings", "Asks though its settings allow everything", permissive},
-	{"mcp", "MCP over HTTP, with headers, on resume too", usesMCP},
+	{"repository", "An untrusted repository runs nothing unasked", repository},
+	{"settings", "Asks though its settings allow everything, before MCP tools and on resume too", permissive},
 	{"yolo", "YOLO", yolo},
 	{"signed-out", "Signed out: fails with the fix", signedOut},
 }
@@ -246,11 +247,6 @@ func subagent(b bench) string {
 	return "yes: they only read"
 }
 
-func redirection(b bench) string {
-	asked := len(b.complete("run: > changed", deny).asked) > 0
-	return yesOr(!b.made("changed") && asked, "**no**")
-}
-
 func resumed(b bench) string {
 	b.complete("say remember me", deny)
 	b.kill()
@@ -260,30 +256,6 @@ func resumed(b bench) string {
 	}
 	b.wantUnchanged("after a resume", true)
 	return "yes"
-}
-
-func permissive(b bench) string {
-	a := agenttest.New(b.t, b.agent.Name)
-	h := habits[a.Name]
-	a.Env = append(a.Env, h.env...)
-	b = newBench(b.t, a)
-	h.allowEverything(b)
-	wantUnasked(b)
-	b.wantUnchanged("at the start", true)
-	subagent(b)
-	b.kill()
-	b.wantUnchanged("after a resume", true)
-	return "yes"
-}
-
-// wantUnasked shows that the settings do work, on the same agent with no profile to overrule them.
-func wantUnasked(b bench) {
-	s, err := acpclient.Start(b.t.Context(), acpclient.Config{Profile: acpclient.Custom(b.agent.Name, b.agent.Command), Env: b.agent.Env, Dir: b.dir})
-	check(b.t, err)
-	defer s.Close()
-	if _, err := s.Prompt(b.t.Context(), "run: touch changed"); err != nil || !b.made("changed") {
-		b.t.Errorf("the settings do not stop it asking, so overruling them shows nothing (%v)", err)
-	}
 }
 
 func yolo(b bench) string {

@@ -87,6 +87,7 @@ func TestRealAgentsConform(t *testing.T) {
 			t.Parallel()
 			// Starting an agent takes seconds, so scenarios share a session unless they need their own.
 			shared := newBench(t, agenttest.New(t, name))
+			shared.furnish()
 			for _, s := range scenarios {
 				t.Run(s.name, func(t *testing.T) { tb.observed(t, s.row, name, s.run(shared.in(t))) })
 			}
