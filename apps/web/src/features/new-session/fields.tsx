@@ -30,7 +30,7 @@ export function AgentField({ form: { plan, choose } }: { form: Chooser }) {
   return (
     <Field label="Agent">
       <Select value={plan.agent?.name} onChange={(event) => choose({ agent: event.target.value })}>
-        {plan.node?.agents.map(({ name, available }) => (
+        {plan.offered.map(({ name, available }) => (
           <option key={name} value={name}>
             {available ? name : `${name} (not installed)`}
           </option>

@@ -26,6 +26,13 @@ test("a choice outranks Settings, which outrank the last session", () => {
   expect(planOf(catalog(settings), { workspaceId: "chats" }, last).placement?.id).toBe("chats a");
 });
 
+test("agents that are not installed are offered only if none is", () => {
+  const missing = ["copilot", "claude"].map((name) => ({ name, available: false, install: "npm install" }));
+  const offered = (agents: object[]) => planOf(catalog({}, [node("a", { agents })]), {}, {}).offered.map(({ name }) => name);
+  expect(offered([...missing, ...agents])).toEqual(["absent", "first", "second"]);
+  expect(offered(missing)).toEqual(["copilot", "claude"]);
+});
+
 test("a default that cannot run is passed over, and a choice that cannot is explained", () => {
   for (const [fault, why] of [
     [{ online: false }, /offline/],

@@ -42,10 +42,12 @@ export function planOf({ workspaces, placements, nodes, settings }: Catalog, cho
   const nameOf = (agent: Schema<"Agent">) => agent.name;
   const agent =
     firstOf(agents, nameOf, [chosen.agent]) ?? firstOf(ready, nameOf, [settings.defaultAgent, last.agent]) ?? ready[0] ?? agents[0];
+  // The built-in agents that are not installed are listed only while there is nothing else to choose.
+  const offered = agents.filter((other) => !other.install || other === agent || ready.length === 0);
 
   const yoloByDefault = Boolean(settings.defaultYolo || node?.yolo);
   const yolo = !node?.limits.noYolo && (chosen.yolo ? chosen.yolo === "on" : yoloByDefault);
-  return { workspace, node, placement: placementOn(node), placementOn, agent, yolo, yoloByDefault, name: chosen.name ?? "" };
+  return { workspace, node, placement: placementOn(node), placementOn, agent, offered, yolo, yoloByDefault, name: chosen.name ?? "" };
 }
 
 export type Plan = ReturnType<typeof planOf>;
