@@ -30,7 +30,7 @@ func TestAPowerCutHalfwayThroughAnAdoptionLosesAndDoublesNothing(t *testing.T) {
 	outside := must(acpclient.Start(w.ctx, acpclient.Config{Profile: mock, Dir: n.Dir}))
 	var want strings.Builder
 	for i := range 4 {
-		text := strings.Repeat(fmt.Sprint(i), 3*fleet.MaxEntryText) // so that the cut falls inside a message
+		text := strings.Repeat(fmt.Sprint(i), 12*fleet.MaxEntryText) // so that the cut falls inside a message
 		must(outside.Prompt(w.ctx, "mock: say "+text))
 		want.WriteString(text)
 	}
