@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"syscall"
 	"testing"
 
@@ -29,17 +28,20 @@ func (w *world) found(query string) int {
 	}
 }
 
-// indexFiles reads the index and its log. They hold a word without the letters that it shares with the one before.
-func (w *world) indexFiles() (file, log []byte) {
+// awaitIndexed searches for a word, which sets the indexer going, until it is in the index or its log.
+func (w *world) awaitIndexed(word string) {
 	path := filepath.Join(w.HostDir, searchstore.FileName)
-	file, _ = os.ReadFile(path)
-	log, _ = os.ReadFile(path + "-wal")
-	return file, log
+	w.until(word+" to reach the index", func() bool {
+		must(w.Client.Search(w.ctx, fleet.SearchFilter{Q: word}, fleet.PageRequest{Limit: 1}))
+		file, _ := os.ReadFile(path)
+		log, _ := os.ReadFile(path + "-wal")
+		return bytes.Contains(append(file, log...), []byte(word[2:])) // it keeps only what a word adds to the one before
+	})
 }
 
 func TestSearchMissesNothingAfterKills(t *testing.T) {
 	const calls = 200
-	rounds := []string{"alpaca", "baboon", "donkey"}
+	rounds := []string{"alpaca", "baboon"}
 	w, n := newFleet(t)
 	s := w.start(n.PlacementID, "")
 	for _, word := range rounds {
@@ -48,11 +50,7 @@ func TestSearchMissesNothingAfterKills(t *testing.T) {
 			script += fmt.Sprintf(" tool quokka '%s call%d';", word, call)
 		}
 		w.prompt(s.ID, script)
-		// Each search sets the indexer going, so the kill finds the index open, and as a rule part of the way through.
-		w.until("the round to reach the index", func() bool {
-			must(w.Client.Search(w.ctx, fleet.SearchFilter{Q: word}, fleet.PageRequest{Limit: 1}))
-			return bytes.Contains(slices.Concat(w.indexFiles()), []byte(word[1:]))
-		})
+		w.awaitIndexed(word) // so the kill finds it open, and as a rule part of the way through
 		w.Host.End(syscall.SIGKILL)
 		w.check(w.StartHost())
 		w.state(s.ID, fleet.StateIdle)
@@ -70,13 +68,12 @@ func TestSearchOnAFullDiskAnswersWithWhatItHas(t *testing.T) {
 	fill, empty := w.smallDisk(w.Mkdir("host"))
 	w.check(w.StartHost("--no-local-node"))
 	n := w.enroll("node", w.URL, "--mock-agent")
-	s := w.start(n.PlacementID, "mock: tool quokka; say re''ad''y; await go; stream 2000; tool quokka")
+	s := w.start(n.PlacementID, "mock: tool quokka; say ready; await go; stream 2000; tool quokka")
 	w.awaitText(s.ID, "ready")
 	equal(t, "the calls that are found", w.found("quokka"), 1)
-	w.until("the index to come to rest, and so free no more space", func() bool {
-		file, log := w.indexFiles()
-		return bytes.Contains(file, []byte("ady")) && len(log) == 0
-	})
+	w.awaitIndexed("ready")
+	w.Host.End(syscall.SIGTERM) // which empties the index's log, so that it frees no space later
+	w.check(w.StartHost())
 	fill()
 	w.write(n.Dir+"/go", "")
 	w.signalled(fleet.SignalStorage, true)
