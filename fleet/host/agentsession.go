@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/internal/paging"
 	"github.com/agentfleet/agentfleet/fleet/wire"
 )
 
@@ -46,9 +47,9 @@ func (h *Host) AgentSessions(ctx context.Context, nodeID, agent string, req flee
 		}
 	}
 	key := func(s fleet.AgentSession) string {
-		return sortKey(-s.ActiveAt.UnixMilli(), fleet.DeriveID(s.Agent, s.ID))
+		return paging.Key(-s.ActiveAt.UnixMilli(), fleet.DeriveID(s.Agent, s.ID))
 	}
-	page, err := pageOf(list.Items, req, key, func(s fleet.AgentSession) int { return len(s.ID) + len(s.Title) + len(s.LocalPath) })
+	page, err := paging.Of(list.Items, req, key, func(s fleet.AgentSession) int { return len(s.ID) + len(s.Title) + len(s.LocalPath) })
 	list.Items, list.Next = page.Items, page.Next
 	return list, err
 }

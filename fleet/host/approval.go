@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/internal/paging"
 )
 
 // Approvals lists the approvals that wait for an answer, oldest first: those of one session, or of all if sessionID is empty.
@@ -16,8 +17,8 @@ func (h *Host) Approvals(_ context.Context, sessionID string, page fleet.PageReq
 			}
 		}
 	})
-	key := func(a fleet.Approval) string { return sortKey(a.CreatedAt.UnixNano(), a.ID) }
-	return pageOf(open, page, key, func(a fleet.Approval) int { return (&fleet.Entry{Approval: &a}).Size() })
+	key := func(a fleet.Approval) string { return paging.Key(a.CreatedAt.UnixNano(), a.ID) }
+	return paging.Of(open, page, key, func(a fleet.Approval) int { return (&fleet.Entry{Approval: &a}).Size() })
 }
 
 // Approval returns one approval, pending or not.

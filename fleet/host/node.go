@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/internal/paging"
 	"github.com/agentfleet/agentfleet/fleet/wire"
 	"github.com/agentfleet/agentfleet/store/auditstore"
 	"github.com/agentfleet/agentfleet/store/hoststore"
@@ -20,7 +21,7 @@ func (h *Host) Nodes(ctx context.Context, page fleet.PageRequest) (fleet.Page[fl
 	for _, n := range h.catalog.nodes {
 		list = append(list, n.view().ShownTo(ctx))
 	}
-	return pageOf(list, page, func(n fleet.Node) string { return sortKey(n.EnrolledAt.UnixNano(), n.ID) }, nil)
+	return paging.Of(list, page, func(n fleet.Node) string { return paging.Key(n.EnrolledAt.UnixNano(), n.ID) }, nil)
 }
 
 // Node returns one Node.

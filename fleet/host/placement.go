@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/internal/paging"
 	"github.com/agentfleet/agentfleet/fleet/wire"
 	"github.com/agentfleet/agentfleet/store/auditstore"
 	"github.com/agentfleet/agentfleet/store/hoststore"
@@ -20,7 +21,7 @@ func (h *Host) Placements(_ context.Context, filter fleet.PlacementFilter, page 
 			list = append(list, p)
 		}
 	}
-	return pageOf(list, page, func(p fleet.Placement) string { return sortKey(p.Order, p.ID) }, nil)
+	return paging.Of(list, page, func(p fleet.Placement) string { return paging.Key(p.Order, p.ID) }, nil)
 }
 
 // Placement returns one placement.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/internal/paging"
 	"github.com/agentfleet/agentfleet/fleet/wire"
 )
 
@@ -15,8 +16,8 @@ import (
 func (h *Host) Questions(_ context.Context, sessionID string, page fleet.PageRequest) (fleet.Page[fleet.Question], error) {
 	var open []fleet.Question
 	h.eachWaiting(sessionID, func(s *session) { open = append(open, s.openQuestions()...) })
-	key := func(q fleet.Question) string { return sortKey(q.CreatedAt.UnixNano(), q.ID) }
-	return pageOf(open, page, key, func(q fleet.Question) int { return (&fleet.Entry{Question: &q}).Size() })
+	key := func(q fleet.Question) string { return paging.Key(q.CreatedAt.UnixNano(), q.ID) }
+	return paging.Of(open, page, key, func(q fleet.Question) int { return (&fleet.Entry{Question: &q}).Size() })
 }
 
 // Question returns one question, pending or not.

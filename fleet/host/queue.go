@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/internal/paging"
 	"github.com/agentfleet/agentfleet/store/hoststore"
 )
 
@@ -59,8 +60,8 @@ func (h *Host) Queue(ctx context.Context, sessionID string, page fleet.PageReque
 	for _, t := range s.turnsIn(fleet.TurnQueued, fleet.TurnUndelivered) {
 		turns = append(turns, t.Turn)
 	}
-	key := func(t fleet.Turn) string { return sortKey(t.Order, t.ID) }
-	return pageOf(turns, page, key, func(t fleet.Turn) int { return len(t.Prompt) })
+	key := func(t fleet.Turn) string { return paging.Key(t.Order, t.ID) }
+	return paging.Of(turns, page, key, func(t fleet.Turn) int { return len(t.Prompt) })
 }
 
 // EditTurn rewrites a prompt that has not gone to the agent. It keeps its attachments, and its options unless others are given.

@@ -8,14 +8,15 @@ import (
 	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/internal/paging"
 	"github.com/agentfleet/agentfleet/fleet/policy"
 	"github.com/agentfleet/agentfleet/store/hoststore"
 )
 
 // Rules lists the rules, oldest first.
 func (h *Host) Rules(_ context.Context, page fleet.PageRequest) (fleet.Page[fleet.Rule], error) {
-	key := func(r fleet.Rule) string { return sortKey(r.CreatedAt.UnixNano(), r.ID) }
-	return pageOf(h.catalog.ruleSet().Rules(), page, key, func(r fleet.Rule) int { return len(r.Command) + len(r.Path) })
+	key := func(r fleet.Rule) string { return paging.Key(r.CreatedAt.UnixNano(), r.ID) }
+	return paging.Of(h.catalog.ruleSet().Rules(), page, key, func(r fleet.Rule) int { return len(r.Command) + len(r.Path) })
 }
 
 // Rule returns one rule.

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/internal/paging"
 	"github.com/agentfleet/agentfleet/store/hoststore"
 )
 
@@ -28,7 +29,7 @@ func (h *Host) Signals(_ context.Context, page fleet.PageRequest) (fleet.Page[fl
 	for _, list := range h.signals.open {
 		all = append(all, list...)
 	}
-	return pageOf(all, page, func(s fleet.Signal) string { return sortKey(s.CreatedAt.UnixNano(), s.ID) }, nil)
+	return paging.Of(all, page, func(s fleet.Signal) string { return paging.Key(s.CreatedAt.UnixNano(), s.ID) }, nil)
 }
 
 // DismissSignal closes a signal that a person has seen. One whose cause goes on,

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/internal/paging"
 	"github.com/agentfleet/agentfleet/store/auditstore"
 	"github.com/agentfleet/agentfleet/store/hoststore"
 )
@@ -17,8 +18,8 @@ var errChats = fleet.Errorf(fleet.ErrConflict, "Chats is built in, and neither i
 func (h *Host) Workspaces(_ context.Context, page fleet.PageRequest) (fleet.Page[fleet.Workspace], error) {
 	h.catalog.mu.Lock()
 	defer h.catalog.mu.Unlock()
-	key := func(w fleet.Workspace) string { return sortKey(w.Order, w.ID) }
-	return pageOf(slices.Collect(maps.Values(h.catalog.workspaces)), page, key, nil)
+	key := func(w fleet.Workspace) string { return paging.Key(w.Order, w.ID) }
+	return paging.Of(slices.Collect(maps.Values(h.catalog.workspaces)), page, key, nil)
 }
 
 // Workspace returns one workspace.

@@ -19,7 +19,7 @@ func TestImportRules(t *testing.T) {
 		{`^fleet/node(/|$)`, `^(fleet/host|store)(/|$)`},
 		{`^(apps/node|apps/cli|openapi/client)(/|$)`, `sqlite|uptrace/bun|huma`},
 		{`^(fleet|acpclient|enroll|transport|store|openapi)(/|$)`, `^apps/`},
-		{`^examples/`, `^(fleet/internal|apps/)`},
+		{`^examples/`, `^apps/`}, // the compiler keeps them from importing an internal package
 	}
 	for _, system := range []string{"linux", "windows"} {
 		// Each line is a package, and then all that it links outside the standard library.

@@ -11,6 +11,7 @@ import (
 	webpush "github.com/SherClockHolmes/webpush-go"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/internal/paging"
 	"github.com/agentfleet/agentfleet/store/notifystore"
 )
 
@@ -140,7 +141,7 @@ func (n *Notifier) PushDevices(ctx context.Context, req fleet.PageRequest) (flee
 			list = append(list, showDevice(t.Target, cred, n.cfg.Credentials.CredentialID(ctx)))
 		}
 	}
-	return pageOf(list, req, func(d fleet.PushDevice) string { return d.ID })
+	return paging.Of(list, req, func(d fleet.PushDevice) string { return paging.Key(d.CreatedAt.UnixNano(), d.ID) }, nil)
 }
 
 // DeletePushDevice removes one of the caller's devices, or anyone's for an administrator.

@@ -241,24 +241,6 @@ func chooseEvents(chosen []fleet.NotifyEvent, forDevice bool) ([]fleet.NotifyEve
 	return events, nil
 }
 
-var errCursor = fleet.Errorf(fleet.ErrInvalid, "the cursor is not one that this list gave, or its item has gone; start again without it")
-
-// pageOf cuts a page out of a list. Its cursor is the id of the item before.
-func pageOf[T any](items []T, req fleet.PageRequest, id func(T) string) (fleet.Page[T], error) {
-	if req.Cursor != "" {
-		at := slices.IndexFunc(items, func(item T) bool { return id(item) == req.Cursor })
-		if at < 0 {
-			return fleet.Page[T]{}, errCursor
-		}
-		items = items[at+1:]
-	}
-	page := fleet.Page[T]{Items: append([]T{}, items[:min(len(items), req.Size())]...)}
-	if len(items) > req.Size() {
-		page.Next = id(page.Items[req.Size()-1])
-	}
-	return page, nil
-}
-
 // poke leaves a wake-up in a channel with room for one.
 func poke(wakeups chan struct{}) {
 	select {

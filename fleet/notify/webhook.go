@@ -17,6 +17,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/internal/paging"
 	"github.com/agentfleet/agentfleet/store/notifystore"
 )
 
@@ -27,7 +28,7 @@ const rotationOverlap = 24 * time.Hour
 func (n *Notifier) Webhooks(_ context.Context, req fleet.PageRequest) (fleet.Page[fleet.Webhook], error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return pageOf(n.webhooks(), req, func(w fleet.Webhook) string { return w.ID })
+	return paging.Of(n.webhooks(), req, func(w fleet.Webhook) string { return paging.Key(w.CreatedAt.UnixNano(), w.ID) }, nil)
 }
 
 func (n *Notifier) webhooks() (list []fleet.Webhook) {
@@ -172,16 +173,20 @@ func (n *Notifier) Deliveries(ctx context.Context, id string, req fleet.PageRequ
 	if err != nil {
 		return fleet.Page[fleet.Delivery]{}, err
 	}
-	var list []fleet.Delivery
+	page := fleet.Page[fleet.Delivery]{Items: []fleet.Delivery{}}
+	if len(rows) > req.Size() {
+		rows = rows[:req.Size()]
+		page.Next = rows[len(rows)-1].ID
+	}
 	for _, row := range rows {
 		if t.Paused {
 			row.NextAttemptAt = time.Time{}
 		} else if row.Status == fleet.DeliveryPending {
 			row.NextAttemptAt = latest(row.NextAttemptAt, t.HeldUntil)
 		}
-		list = append(list, row.Delivery)
+		page.Items = append(page.Items, row.Delivery)
 	}
-	return pageOf(list, fleet.PageRequest{Limit: req.Limit}, func(d fleet.Delivery) string { return d.ID })
+	return page, nil
 }
 
 // Redeliver puts a delivery back in the outbox, under the same id and for another day, or hurries one that is there.

@@ -1,4 +1,5 @@
-package host
+// Package paging cuts pages out of lists that are held in memory.
+package paging
 
 import (
 	"fmt"
@@ -10,20 +11,20 @@ import (
 )
 
 var (
-	errCursor     = fleet.Errorf(fleet.ErrInvalid, "the cursor is not one that this list gave; start again without it")
-	sortKeyFormat = regexp.MustCompile(`^[0-9a-f]{16}-`)
+	errCursor = fleet.Errorf(fleet.ErrInvalid, "the cursor is not one that this list gave; start again without it")
+	keyFormat = regexp.MustCompile(`^[0-9a-f]{16}-`)
 )
 
-// sortKey orders items by a number and then by id. It is also their cursor, so
+// Key orders items by a number and then by id. It is also their cursor, so
 // that a page does not shift when earlier items come and go.
-func sortKey(order int64, id string) string {
+func Key(order int64, id string) string {
 	return fmt.Sprintf("%016x-%s", uint64(order)^(1<<63), id)
 }
 
-// pageOf cuts a page out of a list that is held in memory. size may be nil if items are small.
-func pageOf[T any](items []T, req fleet.PageRequest, key func(T) string, size func(T) int) (fleet.Page[T], error) {
+// Of returns a page of items, in the order of their [Key]. size may be nil if items are small.
+func Of[T any](items []T, req fleet.PageRequest, key func(T) string, size func(T) int) (fleet.Page[T], error) {
 	page := fleet.Page[T]{Items: []T{}}
-	if req.Cursor != "" && !sortKeyFormat.MatchString(req.Cursor) {
+	if req.Cursor != "" && !keyFormat.MatchString(req.Cursor) {
 		return page, errCursor
 	}
 	type keyed struct {
