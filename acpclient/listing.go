@@ -26,6 +26,8 @@ var (
 	ErrNoSession   = errors.New("the agent has no such session")
 )
 
+var errListCut = fmt.Errorf("%w among the first %d that it lists", ErrNoSession, MaxListed)
+
 // Listed is a session that an agent keeps, wherever it was begun.
 type Listed struct {
 	ID, Title, Dir string
@@ -42,6 +44,9 @@ func (c *Connection) Sessions(ctx context.Context, dirs ...string) (list []Liste
 		list = append(list, l)
 		return true
 	})
+	if errors.Is(err, errListCut) {
+		err = nil
+	}
 	return list, err
 }
 
@@ -72,8 +77,10 @@ func (c *Connection) eachListed(ctx context.Context, dirs []string, next func(Li
 			if l.ID == "" || seen[l.ID] {
 				continue
 			}
-			if seen[l.ID] = true; !next(l) || len(seen) == MaxListed {
+			if seen[l.ID] = true; !next(l) {
 				return nil
+			} else if len(seen) == MaxListed {
+				return errListCut
 			}
 		}
 		switch cursor := field(page, "nextCursor"); {
@@ -85,7 +92,7 @@ func (c *Connection) eachListed(ctx context.Context, dirs []string, next func(Li
 			return nil
 		}
 	}
-	return nil
+	return errListCut
 }
 
 func decodeListed(info gjson.Result) Listed {
@@ -123,7 +130,7 @@ func (c *Connection) Delete(ctx context.Context, id string) error {
 // discard deletes a session with a command of the agent's.
 func (c *Connection) discard(ctx context.Context, id string) error {
 	switch _, err := c.Find(ctx, id); {
-	case errors.Is(err, ErrNoSession):
+	case errors.Is(err, ErrNoSession) && !errors.Is(err, errListCut):
 		return nil
 	case err != nil:
 		return err
