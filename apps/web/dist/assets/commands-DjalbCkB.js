@@ -1,1 +1,0 @@
-import{I as e,s as t}from"./index-Df6nYMqY.js";import{i,l as r,s as n}from"./actions-CEZPgrA-.js";function a(i,{key:r,session:a}){let o=t(i.workspaces,r);a?e(a):o&&!o.builtIn&&n(o)}export{i as createWorkspace,a as rename,r as step};

@@ -1,0 +1,1 @@
+import{Nr as e,Wr as t,jr as n}from"./index-Bq0PV8kU.js";var r=t({queryKey:[`host`],queryFn:()=>e(n.GET(`/api/host`))});export{r as t};

@@ -1,1 +1,0 @@
-import{Hn as e,Wn as t,er as n}from"./index-Df6nYMqY.js";var r=n({queryKey:[`host`],queryFn:()=>t(e.GET(`/api/host`))});export{r as t};

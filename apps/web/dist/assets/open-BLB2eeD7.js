@@ -1,2 +1,0 @@
-const __vite__mapDeps=(i,m=__vite__mapDeps,d=(m.f||(m.f=["./ConnectDialog-CQ85jLrP.js","./index-Df6nYMqY.js","./index-DL68qC5q.css","./host-Do2e16QF.js","./Copy-Dcc9qxmp.js"])))=>i.map(i=>d[i]);
-import{J as e,Tt as t,ur as n,vr as r,xr as i}from"./index-Df6nYMqY.js";var a=i(r(),1),o=n(),s=a.lazy(()=>e(()=>import(`./ConnectDialog-CQ85jLrP.js`),__vite__mapDeps([0,1,2,3,4]),import.meta.url)),c=()=>t(e=>o.jsx(s,{onClose:e}));export{c as t};
