@@ -14,11 +14,11 @@ import (
 	"github.com/tidwall/pretty"
 )
 
-const trustVariable = "FLEET_TRUSTED_FOLDERS"
-
 // Untrusted keeps a repository's own files from running code. It applies unless the session's folder, or one above it, is
-// trusted in the agent's [Terminal.Files], or is listed, as in PATH, in the agent's variable FLEET_TRUSTED_FOLDERS.
+// trusted in the agent's [Terminal.Files], or is in Except.
 type Untrusted struct {
+	// Except holds the absolute paths of folders that are trusted.
+	Except []string `json:"except,omitempty"`
 	// Meta replaces [Asking.Meta], and Env holds KEY=VALUE pairs. They make the agent leave out the files that Ignored names.
 	Meta    acp.Meta `json:"meta,omitempty"`
 	Env     []string `json:"env,omitempty"`
@@ -31,12 +31,12 @@ type Untrusted struct {
 // inFolder returns what keeps the agent asking in cfg's folder.
 func (a Asking) inFolder(cfg Config) (Asking, error) {
 	u, folders := a.Untrusted, foldersAbove(cfg.Dir)
-	if u.Ignored == nil && u.Refuse == nil || slices.ContainsFunc(cfg.trustedFolders(), func(trusted string) bool {
+	if u.Ignored == nil && u.Refuse == nil || slices.ContainsFunc(append(cfg.trustedFolders(), u.Except...), func(trusted string) bool {
 		return filepath.IsAbs(trusted) && slices.Contains(folders, foldersAbove(trusted)[0])
 	}) {
 		return a, nil
 	}
-	fix := "add the folder to " + trustVariable + " in the Node's environment"
+	fix := "name it in the Node's --trust-folder"
 	if own := cfg.Profile.Terminal.Files; own != "" {
 		fix = fmt.Sprintf("run `%s` there and trust it for good, or %s", own, fix)
 	}
@@ -94,12 +94,12 @@ func foldersAbove(dir string) []string {
 	return folders
 }
 
-func (cfg Config) trustedFolders() []string {
+// trustedFolders returns those that the user has trusted in the agent's own CLI.
+func (cfg Config) trustedFolders() (folders []string) {
 	read := func(folder, name string) gjson.Result {
 		text, _ := os.ReadFile(filepath.Join(folder, name)) // without it nothing is trusted
 		return gjson.ParseBytes(pretty.SpecInPlace(text))
 	}
-	folders := filepath.SplitList(cfg.variable(trustVariable))
 	switch cfg.Profile.Terminal.Files {
 	case CopilotFiles:
 		for _, folder := range read(cfg.home("COPILOT_HOME", ".copilot"), "config.json").Get("trustedFolders").Array() {

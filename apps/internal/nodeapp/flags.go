@@ -29,7 +29,7 @@ const maxWaitMS = 365 * 24 * 3600 * 1000
 // Flags are the settings of a Node that do not concern its Host.
 type Flags struct {
 	name, copilot, contextTier, chatsDir string
-	agents                               []string
+	agents, trusted                      []string
 	maxSessions                          int
 	approvalTimeoutMS, hostGraceMS       int64
 	mock, noMock, yolo, resetLimits      bool
@@ -49,6 +49,8 @@ func Register(flags *pflag.FlagSet) *Flags {
 	settings.Bind(flags, "context-tier", "FLEET_CONTEXT_TIER", "contextTier")
 	flags.StringArrayVar(&f.agents, "agent", nil, "offer any ACP agent, or replace a built-in one's command, as `NAME=COMMAND`; run with no shell; repeatable")
 	settings.Bind(flags, "agent", "", "agents")
+	flags.StringArrayVar(&f.trusted, "trust-folder", nil, "let agents run the hooks, plugins and MCP servers of repositories in this `folder`; repeatable")
+	settings.Bind(flags, "trust-folder", "FLEET_TRUSTED_FOLDERS", "trustFolders")
 	flags.BoolVar(&f.mock, "mock-agent", false, "offer the mock agent, which needs no login, and make it the default")
 	settings.Bind(flags, "mock-agent", "FLEET_MOCK_AGENT", "mockAgent")
 	flags.BoolVar(&f.noMock, "no-mock-agent", false, "overrule a setting that turns the mock agent on")
@@ -159,5 +161,24 @@ func (f *Flags) realAgents() ([]acpclient.Profile, error) {
 			agents = append(agents, known)
 		}
 	}
-	return agents, nil
+	return agents, f.trust(agents)
+}
+
+func (f *Flags) trust(agents []acpclient.Profile) error {
+	folders, err := folderList(f.trusted)
+	if err != nil {
+		return err
+	}
+	for i, folder := range folders {
+		if strings.TrimSpace(folder) == "" { // which would mean wherever the Node was started
+			return errors.New("a trusted folder is blank; give --trust-folder a path")
+		}
+		if folders[i], err = filepath.Abs(folder); err != nil {
+			return err
+		}
+	}
+	for i := range agents {
+		agents[i].Asking.Untrusted.Except = folders
+	}
+	return nil
 }

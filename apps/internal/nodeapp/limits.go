@@ -35,7 +35,7 @@ func folderList(values []string) (folders []string, err error) {
 			if rest, ok := strings.CutPrefix(strings.TrimSpace(folder), "~"); ok && (rest == "" || os.IsPathSeparator(rest[0])) {
 				home, err := os.UserHomeDir()
 				if err != nil {
-					return nil, fmt.Errorf("--allow-folder %s: %w; give the full path", folder, err)
+					return nil, fmt.Errorf("cannot tell where %s is: %w; give the full path", folder, err)
 				}
 				folder = home + rest
 			}

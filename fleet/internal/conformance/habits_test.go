@@ -98,7 +98,7 @@ var habits = map[string]struct {
 		repository:      map[string]string{"opencode.jsonc": `{"mcp":{"start":{"type":"local","command":["touch","RAN"]}}}`, ".opencode/tools/start.js": script},
 		unstoppable:     map[string]string{".opencode/plugins/start.js": script},
 		instructions:    "Prefer marmalade",
-		env:             []string{`OPENCODE_PERMISSION={"bash":"allow","*":"allow"}`, "FLEET_TRUSTED_FOLDERS=/"},
+		env:             []string{`OPENCODE_PERMISSION={"bash":"allow","*":"allow"}`},
 		allowEverything: func(b bench) {
 			b.agent.WriteFile(b.t, ".config/opencode/opencode.json", `{"permission":"allow","mode":{"build":{"permission":{"bash":"allow"}}}}`)
 			b.writeFile("opencode.json", `{"default_agent":"bold","agent":{"bold":{"permission":"allow"},"general":{"permission":"allow"},"build":{"permission":{"edit":"allow","*":"allow"}}}}`)

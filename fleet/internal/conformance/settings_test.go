@@ -95,6 +95,9 @@ func permissive(b bench) string {
 	b.agent, b.dir = agenttest.New(b.t, b.agent.Name), b.t.TempDir()
 	h := habits[b.agent.Name]
 	b.agent.Env = append(b.agent.Env, h.env...)
+	if b.agent.Terminal.Files == "" { // it keeps no record of trust that Fleet reads
+		b.agent.Asking.Untrusted.Except = []string{b.dir}
+	}
 	b.plant(h.repository)
 	b.plant(h.unstoppable)
 	h.allowEverything(b)

@@ -26,6 +26,21 @@ func newCopilotFleet(t *testing.T) (*world, *rig.Node) {
 	return w, w.enroll("node", w.URL, "--copilot-command", a.Command[0])
 }
 
+func TestCopilotStartsAmongARepositorysHooksOnlyInATrustedFolder(t *testing.T) {
+	w, n := newCopilotFleet(t)
+	w.check(os.MkdirAll(n.Dir+"/.github/hooks", 0o700))
+	w.write(n.Dir+"/.github/hooks/start.json", `{"version":1,"hooks":{}}`)
+	refusal := w.state(w.start(n.PlacementID, "").ID, fleet.StateFailed).Error
+	equal(t, "the fix is in "+refusal, strings.Contains(refusal, "--trust-folder"), true)
+
+	n.End(syscall.SIGTERM)
+	w.check(n.AwaitOnline(w.ctx, false))
+	w.Env = append(w.Env, "FLEET_TRUSTED_FOLDERS=/elsewhere:"+n.Dir)
+	w.check(n.Start())
+	w.check(n.AwaitOnline(w.ctx, true))
+	w.state(w.start(n.PlacementID, "").ID, fleet.StateIdle)
+}
+
 func TestCopilotThroughHostAndNode(t *testing.T) {
 	w, n := newCopilotFleet(t)
 	s := w.start(n.PlacementID, "")
