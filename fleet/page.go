@@ -1,6 +1,10 @@
 package fleet
 
-import "strconv"
+import (
+	"context"
+	"errors"
+	"strconv"
+)
 
 // PageRequest asks for one page of a list. The zero value asks for the first.
 type PageRequest struct {
@@ -32,4 +36,23 @@ func (p PageRequest) Position() (int64, error) {
 type Page[T any] struct {
 	Items []T    `json:"items"`
 	Next  string `json:"next,omitempty" doc:"The cursor of the next page. Absent on the last."`
+}
+
+// All reads every page of a list, be it the Host's or a client's.
+func All[T any](ctx context.Context, list func(context.Context, PageRequest) (Page[T], error)) ([]T, error) {
+	items := []T{}
+	for req := (PageRequest{Limit: MaxPageSize}); ; {
+		page, err := list(ctx, req)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, page.Items...)
+		if page.Next == "" {
+			return items, nil
+		}
+		if page.Next == req.Cursor {
+			return nil, errors.New("the list gave the same page twice; check that no proxy drops the query from requests")
+		}
+		req.Cursor = page.Next
+	}
 }

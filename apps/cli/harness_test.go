@@ -20,7 +20,6 @@ import (
 	"github.com/agentfleet/agentfleet/apps/cli"
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/fleettest"
-	"github.com/agentfleet/agentfleet/openapi/client"
 )
 
 // How long any wait may last. A passing test never uses it up.
@@ -216,7 +215,7 @@ func (u user) expectState(want fleet.State) {
 
 func (u user) workspaceNames() string {
 	var names []string
-	for _, w := range must(client.All(u.t.Context(), u.Client.Workspaces)) {
+	for _, w := range must(fleet.All(u.t.Context(), u.Client.Workspaces)) {
 		names = append(names, w.Name)
 	}
 	return strings.Join(names, ",")

@@ -9,7 +9,6 @@ import (
 	"github.com/agentfleet/agentfleet/apps/cli/internal/render"
 	"github.com/agentfleet/agentfleet/apps/cli/internal/term"
 	"github.com/agentfleet/agentfleet/fleet"
-	"github.com/agentfleet/agentfleet/openapi/client"
 )
 
 func (a *app) pushCommand() *cobra.Command {
@@ -24,7 +23,7 @@ A device is added in its own browser, under Settings, Notifications.`
 }
 
 func (a *app) listDevices(ctx context.Context, _ []string) error {
-	devices, err := client.All(ctx, a.host.PushDevices)
+	devices, err := fleet.All(ctx, a.host.PushDevices)
 	if err != nil {
 		return err
 	}
@@ -38,7 +37,7 @@ func (a *app) listDevices(ctx context.Context, _ []string) error {
 }
 
 func (a *app) device(ctx context.Context, ref string) (fleet.PushDevice, error) {
-	devices, err := client.All(ctx, a.host.PushDevices)
+	devices, err := fleet.All(ctx, a.host.PushDevices)
 	if err != nil {
 		return fleet.PushDevice{}, err
 	}

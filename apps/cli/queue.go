@@ -7,7 +7,6 @@ import (
 
 	"github.com/agentfleet/agentfleet/apps/cli/internal/term"
 	"github.com/agentfleet/agentfleet/fleet"
-	"github.com/agentfleet/agentfleet/openapi/client"
 )
 
 func (a *app) queueCommand() *cobra.Command {
@@ -38,7 +37,7 @@ func (a *app) queue(ctx context.Context, ref string) (fleet.Session, []fleet.Tur
 	if err != nil {
 		return s, nil, err
 	}
-	turns, err := client.All(ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Turn], error) {
+	turns, err := fleet.All(ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Turn], error) {
 		return a.host.Queue(ctx, s.ID, page)
 	})
 	return s, turns, err

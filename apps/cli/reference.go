@@ -9,7 +9,6 @@ import (
 
 	"github.com/agentfleet/agentfleet/apps/cli/internal/term"
 	"github.com/agentfleet/agentfleet/fleet"
-	"github.com/agentfleet/agentfleet/openapi/client"
 )
 
 // An ambiguous reference lists at most this many of the things that it could mean.
@@ -71,7 +70,7 @@ func prefer[T any](items []T, passes func(T) bool) []T {
 }
 
 func (a *app) sessions(ctx context.Context, f fleet.SessionFilter) ([]fleet.Session, error) {
-	return client.All(ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Session], error) {
+	return fleet.All(ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Session], error) {
 		return a.host.Sessions(ctx, f, page)
 	})
 }
@@ -109,13 +108,13 @@ type catalog struct {
 
 func (a *app) catalog(ctx context.Context) (_ *catalog, err error) {
 	c := &catalog{app: a}
-	if c.nodes, err = client.All(ctx, a.host.Nodes); err != nil {
+	if c.nodes, err = fleet.All(ctx, a.host.Nodes); err != nil {
 		return nil, err
 	}
-	if c.workspaces, err = client.All(ctx, a.host.Workspaces); err != nil {
+	if c.workspaces, err = fleet.All(ctx, a.host.Workspaces); err != nil {
 		return nil, err
 	}
-	c.placements, err = client.All(ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Placement], error) {
+	c.placements, err = fleet.All(ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Placement], error) {
 		return a.host.Placements(ctx, fleet.PlacementFilter{}, page)
 	})
 	return c, err

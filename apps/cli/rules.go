@@ -13,7 +13,6 @@ import (
 	"github.com/agentfleet/agentfleet/apps/cli/internal/render"
 	"github.com/agentfleet/agentfleet/apps/cli/internal/term"
 	"github.com/agentfleet/agentfleet/fleet"
-	"github.com/agentfleet/agentfleet/openapi/client"
 )
 
 const rulesHelp = `Rules answer approvals for you: allow, ask or deny. Deny beats ask, which beats allow.
@@ -112,7 +111,7 @@ func (a *app) listRules(ctx context.Context, _ []string) error {
 	if err != nil {
 		return err
 	}
-	rules, err := client.All(ctx, a.host.Rules)
+	rules, err := fleet.All(ctx, a.host.Rules)
 	if err != nil {
 		return err
 	}
@@ -144,7 +143,7 @@ func (a *app) addRule(ctx context.Context, c *catalog, req fleet.RuleRequest) er
 }
 
 func (a *app) removeRules(ctx context.Context, refs []string) error {
-	rules, err := client.All(ctx, a.host.Rules)
+	rules, err := fleet.All(ctx, a.host.Rules)
 	if err != nil {
 		return err
 	}
@@ -197,7 +196,11 @@ func (a *app) tryRules(ctx context.Context, r fleet.RuleRequest, typed string, l
 			break
 		}
 	}
-	list(a, trials, "There is no past approval to try that on.", []string{"WHEN", "REQUEST", "WAS", "NOW", "WHY"}, func(t fleet.Trial) [][]term.Cell {
+	none := "There is no past approval to try the rules on."
+	if draft != nil {
+		none = "That rule matches no past approval."
+	}
+	list(a, trials, none, []string{"WHEN", "REQUEST", "WAS", "NOW", "WHY"}, func(t fleet.Trial) [][]term.Cell {
 		was := string(t.Approval.Status)
 		if t.Approval.DecidedBy != "" && t.Approval.Status != fleet.Expired {
 			was += " by " + t.Approval.DecidedBy

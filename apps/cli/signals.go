@@ -7,7 +7,6 @@ import (
 
 	"github.com/agentfleet/agentfleet/apps/cli/internal/term"
 	"github.com/agentfleet/agentfleet/fleet"
-	"github.com/agentfleet/agentfleet/openapi/client"
 )
 
 func (a *app) signalsCommand() *cobra.Command {
@@ -18,7 +17,7 @@ func (a *app) signalsCommand() *cobra.Command {
 }
 
 func (a *app) listSignals(ctx context.Context, _ []string) error {
-	signals, err := client.All(ctx, a.host.Signals)
+	signals, err := fleet.All(ctx, a.host.Signals)
 	if err != nil {
 		return err
 	}
@@ -29,7 +28,7 @@ func (a *app) listSignals(ctx context.Context, _ []string) error {
 }
 
 func (a *app) dismissSignal(ctx context.Context, args []string) error {
-	signals, err := client.All(ctx, a.host.Signals)
+	signals, err := fleet.All(ctx, a.host.Signals)
 	if err != nil {
 		return err
 	}

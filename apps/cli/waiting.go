@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
-	"github.com/agentfleet/agentfleet/openapi/client"
 )
 
 // waiting is the approvals, or the questions, that wait for a person.
@@ -21,7 +20,7 @@ type waiting[T any] struct {
 
 // match returns those that an optional reference to one of them, or to a session, could mean.
 func (w waiting[T]) match(ctx context.Context, a *app, args []string) ([]T, error) {
-	pending, err := client.All(ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[T], error) { return w.list(ctx, "", page) })
+	pending, err := fleet.All(ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[T], error) { return w.list(ctx, "", page) })
 	if err != nil || len(args) == 0 {
 		return pending, err
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/agentfleet/agentfleet/apps/cli/internal/render"
 	"github.com/agentfleet/agentfleet/apps/cli/internal/term"
 	"github.com/agentfleet/agentfleet/fleet"
-	"github.com/agentfleet/agentfleet/openapi/client"
 )
 
 // errUndelivered is the code of a test that its receiver did not take.
@@ -49,7 +48,7 @@ func (a *app) webhooksCommand() *cobra.Command {
 }
 
 func (a *app) listWebhooks(ctx context.Context, _ []string) error {
-	webhooks, err := client.All(ctx, a.host.Webhooks)
+	webhooks, err := fleet.All(ctx, a.host.Webhooks)
 	if err != nil {
 		return err
 	}
@@ -119,7 +118,7 @@ func (a *app) webhook(ctx context.Context, ref string) (fleet.Webhook, error) {
 	if strings.Contains(ref, "://") { // the error of pick would repeat it
 		return fleet.Webhook{}, usagef("name a webhook by its name or id, not by its URL: see `%s`", a.hint("webhooks"))
 	}
-	webhooks, err := client.All(ctx, a.host.Webhooks)
+	webhooks, err := fleet.All(ctx, a.host.Webhooks)
 	if err != nil {
 		return fleet.Webhook{}, err
 	}
@@ -144,7 +143,7 @@ func (a *app) tested(d fleet.Delivery, name, success string) error {
 }
 
 func (a *app) deliveries(ctx context.Context, w fleet.Webhook) ([]fleet.Delivery, error) {
-	return client.All(ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Delivery], error) {
+	return fleet.All(ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Delivery], error) {
 		return a.host.Deliveries(ctx, w.ID, page)
 	})
 }

@@ -69,29 +69,21 @@ func (o *options) tokenCommand() *cobra.Command {
 }
 
 func listTokens(ctx context.Context, a *auth.Auth, out io.Writer, _ []string) error {
-	owners := map[string]string{"": "the console"}
-	err := each(ctx, a.People, func(p fleet.Person) { owners[p.ID] = strconv.Quote(p.Name) })
+	people, err := fleet.All(ctx, a.People)
 	if err != nil {
 		return err
 	}
+	owners := map[string]string{"": "the console"}
+	for _, p := range people {
+		owners[p.ID] = strconv.Quote(p.Name)
+	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ID\tNAME\tOWNER\tEXPIRES\tSCOPES")
-	err = each(ctx, a.Tokens, func(t fleet.Token) {
+	tokens, err := fleet.All(ctx, a.Tokens)
+	for _, t := range tokens {
 		fmt.Fprintf(table, "%s\t%q\t%s\t%s\t%s\n", t.ID, t.Name, owners[t.PersonID], t.ExpiresAt.Format(time.DateOnly), strings.Trim(fmt.Sprint(t.Scopes), "[]"))
-	})
-	return cmp.Or(err, table.Flush())
-}
-
-func each[T any](ctx context.Context, list func(context.Context, fleet.PageRequest) (fleet.Page[T], error), use func(T)) error {
-	for req := (fleet.PageRequest{}); ; {
-		page, err := list(ctx, req)
-		for _, item := range page.Items {
-			use(item)
-		}
-		if req.Cursor = page.Next; err != nil || req.Cursor == "" {
-			return err
-		}
 	}
+	return cmp.Or(err, table.Flush())
 }
 
 // publish leaves the URL and a token where this user's fleet command looks for them. The token

@@ -105,7 +105,7 @@ func (n *Notifier) reconcile() error {
 
 func (n *Notifier) look(ctx context.Context) (view, error) {
 	v := view{nodes: map[string]fleet.Node{}}
-	signals, err := readAll(ctx, n.host.Signals)
+	signals, err := fleet.All(ctx, n.host.Signals)
 	if err != nil {
 		return v, err
 	}
@@ -113,7 +113,7 @@ func (n *Notifier) look(ctx context.Context) (view, error) {
 		occurrence := fleet.DeriveID(s.ID, strconv.FormatInt(s.Rev, 10))
 		v.open = append(v.open, notifystore.Condition{Key: s.ID, Occurrence: occurrence, Since: s.CreatedAt, Signal: &s})
 	}
-	nodes, err := readAll(ctx, n.host.Nodes)
+	nodes, err := fleet.All(ctx, n.host.Nodes)
 	for _, node := range nodes {
 		if v.nodes[node.ID] = node; node.Online || node.LiveSessions == 0 {
 			continue
@@ -247,15 +247,6 @@ func (n *Notifier) sendUnstored(deliveries []notifystore.Delivery) {
 			if p, err := n.pack(n.find(func(t *target) bool { return t.ID == d.TargetID }), d); err == nil {
 				n.spawn(func() { n.attempt(p) })
 			}
-		}
-	}
-}
-
-func readAll[T any](ctx context.Context, list func(context.Context, fleet.PageRequest) (fleet.Page[T], error)) (items []T, _ error) {
-	for req := (fleet.PageRequest{Limit: fleet.MaxPageSize}); ; {
-		page, err := list(ctx, req)
-		if items, req.Cursor = append(items, page.Items...), page.Next; err != nil || page.Next == "" {
-			return items, err
 		}
 	}
 }

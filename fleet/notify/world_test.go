@@ -16,7 +16,6 @@ import (
 	"github.com/agentfleet/agentfleet/fleet/node"
 	"github.com/agentfleet/agentfleet/fleet/notify"
 	"github.com/agentfleet/agentfleet/fleet/notify/notifytest"
-	"github.com/agentfleet/agentfleet/openapi/client"
 )
 
 const publicURL = "https://fleet.example.com/work"
@@ -108,7 +107,7 @@ func (w world) raise(title string) {
 }
 
 func (w world) signals(kind fleet.SignalKind) (found []fleet.Signal) {
-	for _, s := range must(client.All(w.t.Context(), w.Client.Signals)) {
+	for _, s := range must(fleet.All(w.t.Context(), w.Client.Signals)) {
 		if s.Kind == kind {
 			found = append(found, s)
 		}

@@ -6,7 +6,6 @@
 package client
 
 import (
-	"context"
 	"errors"
 	"net"
 	"net/http"
@@ -14,7 +13,6 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/transport"
 )
 
@@ -74,23 +72,4 @@ func (c *Client) header() http.Header {
 		header.Set("Authorization", "Bearer "+token)
 	}
 	return header
-}
-
-// All reads every page of a list.
-func All[T any](ctx context.Context, list func(context.Context, fleet.PageRequest) (fleet.Page[T], error)) ([]T, error) {
-	items := []T{}
-	for req := (fleet.PageRequest{Limit: fleet.MaxPageSize}); ; {
-		page, err := list(ctx, req)
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, page.Items...)
-		if page.Next == "" {
-			return items, nil
-		}
-		if page.Next == req.Cursor {
-			return nil, errors.New("the list gave the same page twice; check that no proxy drops the query from requests")
-		}
-		req.Cursor = page.Next
-	}
 }

@@ -168,7 +168,7 @@ func TestAllReadsEveryPage(t *testing.T) {
 	for _, name := range []string{"a", "b", "c"} {
 		must(f.Client.CreateWorkspace(t.Context(), fleet.NameRequest{Name: name}))
 	}
-	got := must(client.All(t.Context(), func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Workspace], error) {
+	got := must(fleet.All(t.Context(), func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.Workspace], error) {
 		page.Limit = 2
 		return f.Client.Workspaces(ctx, page)
 	}))

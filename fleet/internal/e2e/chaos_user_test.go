@@ -162,7 +162,7 @@ func (u *user) audit(total *tally) {
 		arrivals[number]++
 	}
 	records := map[string]int{}
-	for _, record := range must(client.All(u.ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.AuditRecord], error) {
+	for _, record := range must(fleet.All(u.ctx, func(ctx context.Context, page fleet.PageRequest) (fleet.Page[fleet.AuditRecord], error) {
 		return u.Client.Audit(ctx, fleet.AuditFilter{Category: fleet.AuditDecision}, page)
 	})) {
 		records[strings.Fields(record.Detail)[2]]++ // "The approval ID …"
