@@ -101,6 +101,7 @@ func TestAChangeToTheRulesSettlesWhatWaits(t *testing.T) {
 	r.rule(denies("npm *"))
 	r.WaitTurn(s.ID, s.TurnID)
 	equal(t, "the transcript", r.verdicts(s.ID), "allowed a rule, allowed a rule, denied a rule")
+	r.Eventually("the audit", func() bool { return len(r.decisions()) >= 3 }) // a deny does not wait for its commit
 	equal(t, "records", len(r.decisions()), 3)
 }
 

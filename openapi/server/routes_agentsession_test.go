@@ -15,4 +15,11 @@ func callAgentSessionRoutes(c caller, nodeID, sessionID string) {
 	}
 	c.call("GET /api/nodes/"+nodeID+"/agent-sessions?agent=other", "").wantProblem(422, fleet.ErrAgentMissing, "other")
 	c.call("DELETE /api/sessions/"+sessionID+"/with-agent-copy", "").wantProblem(409, fleet.ErrInUse, "stop it")
+
+	placement := decode[fleet.Session](c.call("GET /api/sessions/"+sessionID, "").want(200)).PlacementID
+	other := decode[fleet.Session](c.call("POST /api/sessions", object("placementId", placement, "prompt", "mock: say hello")).want(201))
+	c.WaitTurn(other.ID, other.TurnID)
+	c.call("POST /api/sessions/"+other.ID+"/stop", "").want(200)
+	c.WaitState(other.ID, fleet.StateStopped)
+	c.call("DELETE /api/sessions/"+other.ID+"/with-agent-copy", "").want(204)
 }
