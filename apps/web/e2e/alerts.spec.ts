@@ -144,7 +144,7 @@ test.describe("signing out", () => {
     expect(await shown()).toBe(0);
     await asking(fleet, "Deploy");
     await expect.poll(shown).toBe(1);
-    await page.getByRole("button", { name: "Sign out" }).click();
+    await page.getByRole("region", { name: "You" }).getByRole("button", { name: "Sign out" }).click();
     await expect(page.getByRole("heading", { name: "Sign in to Fleet" })).toBeVisible();
     await expect.poll(shown).toBe(0);
   });

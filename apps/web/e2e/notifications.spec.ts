@@ -167,7 +167,7 @@ test.describe("push", () => {
       expect(await shown()).toEqual([expect.stringMatching(/make deploy \[Deny\]$/)]);
 
       await page.getByRole("link", { name: "Account" }).click();
-      await button(page, "Sign out").click();
+      await button(page.getByRole("region", { name: "You" }), "Sign out").click();
       await expect(page.getByRole("heading", { name: "Sign in to Fleet" })).toBeVisible();
       await expect.poll(shown).toEqual([]);
       expect(await devices(fleet)).toEqual([]);

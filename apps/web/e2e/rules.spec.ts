@@ -62,6 +62,7 @@ test("a rule is tried as it is written, and settles what is waiting @phone", asy
   await expect(dialog.getByRole("status")).toHaveText("DenyThis rule: deny rm -rf *");
   await expectSound(page);
   await dialog.getByRole("button", { name: "Save the rule" }).click();
+  await expect(dialog).toBeHidden();
 
   await expect(page.getByRole("listitem").filter({ hasText: "sudo rm" })).toContainText("Rule: deny rm -rf *");
   await page.getByRole("group", { name: "Deny rm -rf *" }).getByRole("button", { name: "Edit" }).click();

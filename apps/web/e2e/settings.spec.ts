@@ -4,7 +4,7 @@ const sections = (page) => page.getByRole("navigation", { name: "Settings sectio
 
 test("a phone has a list of sections, and a way back to it @phone", async ({ page }) => {
   await page.goto("/settings/nonsense");
-  await expect(sections(page)).toHaveText([/^General/, /^Nodes/, /^Workspaces/, /^Notifications/, /^Account/, /^Security/]);
+  await expect(sections(page)).toHaveText([/^General/, /^Nodes/, /^Workspaces/, /^Rules/, /^Notifications/, /^Account/, /^Security/]);
   await expectSound(page);
   await page.getByRole("link", { name: "Nodes" }).click();
   await expect(page.getByRole("region", { name: "local" })).toBeVisible();
@@ -16,14 +16,14 @@ test("each role sees only what it can use @desk", async ({ page, context, fleet 
   await fleet.signIn(context, "operator", "operator");
   await page.goto("/settings/security");
   await expect(page).toHaveURL("/settings/general");
-  await expect(sections(page)).toHaveText(["General", "Nodes", "Workspaces", "Notifications", "Account"]);
+  await expect(sections(page)).toHaveText(["General", "Nodes", "Workspaces", "Rules", "Notifications", "Account"]);
   await expect(page.getByRole("region", { name: "Alerts" })).toBeVisible();
   await expect(page.getByRole("region", { name: "New sessions" })).toBeHidden();
 
   await page.goto("about:blank"); // an open page reloads itself when its sign-in ends
   await fleet.signIn(context, "viewer", "viewer");
   await page.goto("/settings/nodes");
-  await expect(sections(page)).toHaveText(["General", "Nodes", "Notifications", "Account"]);
+  await expect(sections(page)).toHaveText(["General", "Nodes", "Rules", "Notifications", "Account"]);
   await expect(page.getByRole("region", { name: "local" })).toBeVisible();
   await expect(page.getByRole("main").getByRole("button")).toHaveCount(0);
 });
