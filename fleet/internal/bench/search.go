@@ -42,6 +42,8 @@ func searchCases(c *corpus) []searchCase {
 		{"a rare phrase of common words", q(`"error the file is"`), false},
 		{"a phrase being typed", q(`"the function z`), false},
 		{"a path", q("src/file/error.go"), false},
+		{"a path of two very common words", q("src/go"), false},
+		{"a phrase of the commonest word alone", q(`"the the the the the the the the"`), false},
 		{"code", q("error()"), true},
 		{"code whose words are common, but with other signs", q("int(error)"), true},
 		{"signs alone", q("=>"), true},
