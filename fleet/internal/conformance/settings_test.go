@@ -95,9 +95,6 @@ func permissive(b bench) string {
 	b.agent, b.dir = agenttest.New(b.t, b.agent.Name), b.t.TempDir()
 	h := habits[b.agent.Name]
 	b.agent.Env = append(b.agent.Env, h.env...)
-	if b.agent.Terminal.Files == "" { // it keeps no record of trust that Fleet reads
-		b.agent.Asking.Untrusted.Except = []string{b.dir}
-	}
 	b.plant(h.repository)
 	b.plant(h.unstoppable)
 	h.allowEverything(b)
@@ -141,6 +138,9 @@ func permissive(b bench) string {
 	})
 	b.made("ran")
 	cfg.Profile, cfg.MCPServers = acpclient.Named(b.agent.Name, b.agent.Command), []acpclient.MCPServer{serveNotes(b, &calls)}
+	if cfg.Profile.Terminal.Files == "" { // it keeps no record of trust that Fleet reads
+		cfg.Profile.Asking.Untrusted.Except = []string{b.dir}
+	}
 	for range 2 {
 		cfg.SessionID = session(func(turn func(string) string) {
 			const useNotes = `tool: run_note {"command":"ls","path":"README.md"}`
