@@ -112,10 +112,22 @@ func TestCopilotKeepsAsking(t *testing.T) {
 	// A way that the profile does not know of is undone before the next action.
 	cfg.Profile.Asking.RefuseCommands = nil
 	w = watch(t, cfg)
-	for _, prompt := range []string{"/allow-all on", "/yolo", "/permissions allow-all", "/autopilot on"} {
+	for _, prompt := range []string{"/allow-all on", "/yolo", "/permissions allow-all"} {
 		w.complete(prompt)
 		wantAsked(w)
 	}
+
+	// Copilot may report this mode only after the next prompt has gone, and the session may then be ended instead of asking.
+	w.complete("/autopilot on")
+	w.send("run: touch denied")
+	for ended := false; !ended; {
+		u, _ := next[Update](w)
+		if ask, asks := u.(*Permission); asks {
+			ask.Deny()
+		}
+		_, ended = u.(TurnEnded)
+	}
+	wantFile(t, w.dir, "denied", false)
 	if w.option(autopilot.ID) == autopilot.Value {
 		t.Error("the session was left on autopilot")
 	}
