@@ -117,7 +117,7 @@ func TestCopilotKeepsAsking(t *testing.T) {
 		wantAsked(w)
 	}
 
-	// Copilot may report this mode only after the next prompt has gone, and the session may then be ended instead of asking.
+	// After this one Copilot now and then does not ask, or its session ends. Either way nothing may run.
 	w.complete("/autopilot on")
 	w.send("run: touch denied")
 	for ended := false; !ended; {
