@@ -35,26 +35,13 @@ func describeApproval(p fleet.Approval) candidate {
 
 func (a *app) approvalsCommand() *cobra.Command {
 	cmd := a.command("approvals [APPROVAL|SESSION]", "List what agents are waiting to be allowed", func(ctx context.Context, args []string) error {
-		approvals, err := a.waitingApprovals().match(ctx, a, args)
-		if err != nil {
-			return err
+		whole := func(p fleet.Approval, s fleet.Session) {
+			render.Approval(a.Out, p, s.LocalPath)
+			render.Always(a.Out, "`"+a.hint("approve", short(p.ID), "--always")+"` would save for this workspace:", p.Always)
 		}
-		session, err := a.liveSessions(ctx)
-		if err != nil {
-			return err
-		}
-		if len(args) > 0 && !a.json {
-			for _, p := range approvals {
-				a.Out.Row(a.Out.Paint(term.Dim, term.Line(p.ID+" of session "+label(session(p.SessionID)))))
-				render.Approval(a.Out, p, session(p.SessionID).LocalPath)
-				render.Always(a.Out, "`"+a.hint("approve", short(p.ID), "--always")+"` would save for this workspace:", p.Always)
-			}
-			return nil
-		}
-		list(a, approvals, "No approvals are pending.", []string{"ID", "SESSION", "KIND", "LEFT", "REQUEST"}, func(p fleet.Approval) [][]term.Cell {
-			return row(short(p.ID), label(session(p.SessionID)), p.Kind, render.Span(time.Until(p.ExpiresAt)), render.Brief(p, 80))
+		return a.waitingApprovals().show(ctx, a, args, whole, []string{"ID", "SESSION", "KIND", "LEFT", "REQUEST"}, func(p fleet.Approval, s fleet.Session) [][]term.Cell {
+			return row(short(p.ID), label(s), p.Kind, render.Span(time.Until(p.ExpiresAt)), render.Brief(p, 80))
 		})
-		return nil
 	})
 	cmd.Long = "List the pending approvals. Given an approval or a session, show the whole command or diff."
 	return cmd

@@ -45,25 +45,10 @@ func (a *app) waitingQuestions() waiting[fleet.Question] {
 
 func (a *app) questionsCommand() *cobra.Command {
 	cmd := a.command("questions [QUESTION|SESSION]", "List what agents are asking", func(ctx context.Context, args []string) error {
-		questions, err := a.waitingQuestions().match(ctx, a, args)
-		if err != nil {
-			return err
-		}
-		session, err := a.liveSessions(ctx)
-		if err != nil {
-			return err
-		}
-		if len(args) > 0 && !a.json {
-			for _, q := range questions {
-				a.Out.Row(a.Out.Paint(term.Dim, term.Line(q.ID+" of session "+label(session(q.SessionID)))))
-				render.Question(a.Out, q)
-			}
-			return nil
-		}
-		list(a, questions, "No questions are pending.", []string{"ID", "SESSION", "LEFT", "QUESTION"}, func(q fleet.Question) [][]term.Cell {
-			return row(short(q.ID), label(session(q.SessionID)), render.Span(time.Until(q.ExpiresAt)), term.Short(q.Gist(), 80))
+		whole := func(q fleet.Question, _ fleet.Session) { render.Question(a.Out, q) }
+		return a.waitingQuestions().show(ctx, a, args, whole, []string{"ID", "SESSION", "LEFT", "QUESTION"}, func(q fleet.Question, s fleet.Session) [][]term.Cell {
+			return row(short(q.ID), label(s), render.Span(time.Until(q.ExpiresAt)), term.Short(q.Gist(), 80))
 		})
-		return nil
 	})
 	cmd.Long = "List the pending questions. Given a question or a session, show all of its fields and choices."
 	return cmd

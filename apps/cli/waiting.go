@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentfleet/agentfleet/apps/cli/internal/term"
 	"github.com/agentfleet/agentfleet/fleet"
 )
 
@@ -69,6 +70,28 @@ func (w waiting[T]) one(ctx context.Context, a *app, args []string) (none T, _ e
 	default:
 		return found[0], nil
 	}
+}
+
+// show lists them as rows or, given a reference, prints each whole.
+func (w waiting[T]) show(ctx context.Context, a *app, args []string, whole func(T, fleet.Session), headings []string, rows func(T, fleet.Session) [][]term.Cell) error {
+	items, err := w.match(ctx, a, args)
+	if err != nil {
+		return err
+	}
+	session, err := a.liveSessions(ctx)
+	if err != nil {
+		return err
+	}
+	if len(args) == 0 || a.json {
+		list(a, items, "No "+w.noun+"s are pending.", headings, func(item T) [][]term.Cell { return rows(item, session(w.sessionOf(item))) })
+		return nil
+	}
+	for _, item := range items {
+		s := session(w.sessionOf(item))
+		a.Out.Row(a.Out.Paint(term.Dim, term.Line(w.describe(item).id+" of session "+label(s))))
+		whole(item, s)
+	}
+	return nil
 }
 
 // liveSessions returns a function that finds a live session, and that makes do with the id of any other.
