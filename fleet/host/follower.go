@@ -122,14 +122,19 @@ func (f *follower) attach(ctx context.Context) (*wire.Ended, error) {
 // send writes commands once they are stored, and acknowledges events once they are.
 func (f *follower) send(ctx context.Context, stream net.Conn) {
 	var sent, rushed, acked int64
+	var unwritable bool
 	for {
 		var out []wire.Message
 		f.locked(func(s *session) {
 			f.steerUpload()
 			// A harmless command goes ahead, with no number, of a slow or full disk and of
 			// the commands that it is meant to stop. It comes again in its turn.
+			// A rule's denial goes ahead only of a full disk: were the Host to die before storing it, nothing would say which rule it was.
+			if now := s.host.commits.failing.Load(); now != unwritable {
+				unwritable, rushed = now, 0
+			}
 			for _, c := range s.Commands {
-				if c.Harmless() && c.Number > rushed {
+				if c.Harmless() && c.Number > rushed && (unwritable || c.Decide == nil || !c.Decide.ByRule) {
 					rushed, c.Number = c.Number, 0
 					out = append(out, wire.Message{Command: &c})
 				}
