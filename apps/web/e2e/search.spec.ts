@@ -33,7 +33,8 @@ test("a search lands on a line deep in a folded call, far back in a long transcr
   await finished(fleet, { name: "Dessert", prompt: "mock: think 'a creme caramel'" });
 
   await page.goto("/inbox");
-  await page.getByRole("navigation", { name: "Places" }).getByRole("link", { name: "Search" }).click();
+  if (page.viewportSize().width < 768) await page.getByRole("link", { name: "Browse" }).click();
+  await page.getByRole("navigation").getByRole("link", { name: "Search" }).click();
   await expect(field(page)).toBeFocused();
   await page.keyboard.type("CREM");
   await expect(results(page)).toHaveText([/Dessert/, /Dessert/, /Checkout.*<b>Crème<\/b>/]);

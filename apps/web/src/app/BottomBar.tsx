@@ -1,6 +1,7 @@
 import { Link } from "@tanstack/react-router";
-import { FolderTree, Inbox, LayoutGrid, Search, Settings } from "lucide-react";
+import { FolderTree, GitPullRequestArrow, Inbox, LayoutGrid, Settings } from "lucide-react";
 import { InboxCount } from "@/features/inbox/InboxCount";
+import { useReviewLink } from "@/features/review/place";
 
 const place =
   "relative flex h-14 flex-1 flex-col items-center justify-center gap-1 font-medium text-ink-faint text-xs aria-[current=page]:text-accent";
@@ -19,13 +20,13 @@ export function BottomBar() {
         <LayoutGrid className="size-5" />
         Sessions
       </Link>
+      <Link {...useReviewLink()} className={place}>
+        <GitPullRequestArrow className="size-5" />
+        Review
+      </Link>
       <Link to="/browse" className={place}>
         <FolderTree className="size-5" />
         Browse
-      </Link>
-      <Link to="/search" className={place}>
-        <Search className="size-5" />
-        Search
       </Link>
       <Link to="/settings/{-$section}" params={{ section: undefined }} className={place}>
         <Settings className="size-5" />

@@ -1,13 +1,15 @@
 import { Link } from "@tanstack/react-router";
-import { Inbox, LayoutGrid, Search, Settings, SquarePen, TextSearch } from "lucide-react";
+import { GitPullRequestArrow, Inbox, LayoutGrid, Search, Settings, SquarePen } from "lucide-react";
 import { useCan } from "@/api/auth";
 import { MuteButton } from "@/features/alerts/MuteButton";
 import { InboxCount } from "@/features/inbox/InboxCount";
 import { openNewSession } from "@/features/new-session/open";
 import { apple, openPalette } from "@/features/palette/shortcut";
+import { useReviewLink } from "@/features/review/place";
 import { Tree } from "@/features/tree/Tree";
 import { IconButton } from "@/ui/Button";
 import { Logo } from "@/ui/Logo";
+import { useFurtherPlaces } from "./places";
 import { Recover } from "./Recover";
 
 const place =
@@ -16,6 +18,8 @@ const place =
 export function Sidebar() {
   const reads = useCan("read");
   const runs = useCan("run");
+  const review = useReviewLink();
+  const further = useFurtherPlaces();
   return (
     <aside aria-label="Sidebar" className="flex w-68 shrink-0 flex-col pt-2">
       <div className="flex h-12 items-center gap-1 pr-2 pl-3.5">
@@ -42,10 +46,16 @@ export function Sidebar() {
             <LayoutGrid />
             Sessions
           </Link>
-          <Link to="/search" className={place}>
-            <TextSearch />
-            Search
+          <Link {...review} className={place}>
+            <GitPullRequestArrow />
+            <span className="flex-1">Review</span>
           </Link>
+          {further.map(({ to, label, icon: Icon }) => (
+            <Link key={to} to={to} className={place}>
+              <Icon />
+              {label}
+            </Link>
+          ))}
         </nav>
       )}
       <div className="mt-3 flex min-h-0 flex-1 flex-col">

@@ -49,6 +49,7 @@ const routeTree = root.addChildren([
     component: lazy(() => import("@/features/continuing/ContinueScreen")),
     validateSearch: (search): { node?: string } => ({ node: text(search.node) }),
   }),
+  createRoute({ getParentRoute, path: "/review", component: lazy(() => import("@/features/review/QueueScreen")) }),
   createRoute({ getParentRoute, path: "/browse", component: TreeScreen }),
   createRoute({
     getParentRoute,
@@ -112,7 +113,7 @@ export const router = createRouter({
 });
 
 router.subscribe("onResolved", ({ toLocation: { pathname } }) => {
-  if (/^\/(inbox|browse|sessions|settings)/.test(pathname)) lastPlace.set(pathname);
+  if (/^\/(inbox|review|browse|sessions|settings)/.test(pathname)) lastPlace.set(pathname);
 });
 
 declare module "@tanstack/react-router" {

@@ -12,6 +12,7 @@ const anywhere: Shortcut[] = [
   ["Search transcripts", "/"],
   ["Go to the Inbox", "G", "then", "I"],
   ["Go to Sessions", "G", "then", "S"],
+  ["Go to Review", "G", "then", "R"],
   ["Go to Settings", "G", "then", ","],
   ["Show this list", "?"],
 ];
@@ -21,6 +22,15 @@ const writing: Shortcut[] = [
   ["New line", "Shift", "Enter"],
   ["The agent’s commands", "/"],
   ["Clear the draft", "Esc", "then", "Esc"],
+];
+
+const reviewing: Shortcut[] = [
+  ["Next or previous file", "J", "or", "K"],
+  ["Next or previous comment", "N", "or", "P"],
+  ["Mark the file as viewed, and go on", "V"],
+  ["Fold or unfold the file", "X"],
+  ["Filter the files", "F"],
+  ["Unified or split", "U"],
 ];
 
 const lists: Shortcut[] = [
@@ -36,6 +46,7 @@ export default function ShortcutsDialog({ onClose }: { onClose: () => void }) {
       <Group title="Anywhere" shortcuts={runs ? anywhere.toSpliced(1, 0, ["New session", "C"]) : anywhere} />
       {runs && <Group title="Writing a prompt" shortcuts={writing} />}
       <Group title="In lists" shortcuts={runs ? lists : lists.slice(0, 1)} />
+      <Group title="In a review" shortcuts={reviewing} />
       <div className="border-t pt-4">
         <Switch
           label="Single-key shortcuts"

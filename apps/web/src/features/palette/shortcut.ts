@@ -14,7 +14,7 @@ export const apple = /Mac|iPhone|iPad/.test(navigator.userAgent);
 /** Single keys get in the way of dictation, so they can be turned off. */
 export const singleKeys = savedStore("single-keys", true);
 
-const places = { i: "/inbox", s: "/sessions", ",": "/settings/{-$section}" } as const;
+const places = { i: "/inbox", s: "/sessions", r: "/review", ",": "/settings/{-$section}" } as const;
 const takesKeys = "input, textarea, select, [contenteditable], [role=menu], [role=listbox], [role=tree]";
 
 /** Listens for the shortcuts that work on every screen. */
@@ -40,7 +40,8 @@ export function usePaletteShortcut() {
       if (key === "k" && (apple ? event.metaKey : event.ctrlKey) && !event.shiftKey && !event.altKey) openPalette();
       else if (event.ctrlKey || event.metaKey || event.altKey || !singleKeys.get()) return;
       else if (event.target instanceof Element && event.target.closest(takesKeys)) return;
-      else if (going && (key === "i" || key === "s" || key === ",")) navigate({ to: places[key], params: { section: undefined } });
+      else if (going && (key === "i" || key === "s" || key === "r" || key === ","))
+        navigate({ to: places[key], params: { section: undefined } });
       else if (key === "g") goUntil = event.timeStamp + 1500;
       else if (key === "c" && runs) openNewSession();
       else if (key === "/") search();

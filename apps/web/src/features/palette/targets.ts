@@ -1,6 +1,7 @@
 import { useNavigate } from "@tanstack/react-router";
 import {
   Box,
+  GitPullRequestArrow,
   Inbox,
   Keyboard,
   LayoutGrid,
@@ -16,6 +17,7 @@ import { useMemo } from "react";
 import { useCan } from "@/api/auth";
 import { byOrder, useNodes, useSessions, useWorkspaces } from "@/api/resources";
 import { type Session, sessionLabel } from "@/api/types";
+import { useFurtherPlaces } from "@/app/places";
 import { muted } from "@/features/alerts/tones";
 import { useContextActions } from "@/features/context/targets";
 import { openNewSession } from "@/features/new-session/open";
@@ -85,7 +87,7 @@ export function useOtherTargets(): Target[] {
   const quiet = useStore(muted);
   const action = (label: string, icon: LucideIcon, run: () => void, words: string, keys?: string[]) =>
     target({ id: label, group: "Actions", label, icon, run, keys }, words);
-  const place = (label: string, icon: LucideIcon, to: "/inbox" | "/sessions", words: string, key: string) =>
+  const place = (label: string, icon: LucideIcon, to: "/inbox" | "/sessions" | "/review", words: string, key: string) =>
     target({ id: to, group: "Go to", label, icon, keys: ["G", "then", key], run: () => navigate({ to }) }, words);
   return [
     ...(runs ? [action("New session", SquarePen, () => openNewSession(), "start create agent", ["C"])] : []),
@@ -96,9 +98,9 @@ export function useOtherTargets(): Target[] {
     action("Keyboard shortcuts", Keyboard, openShortcuts, "help keys", ["?"]),
     place("Inbox", Inbox, "/inbox", "approvals questions signals", "I"),
     place("Sessions", LayoutGrid, "/sessions", "all wall home", "S"),
-    target(
-      { id: "/search", group: "Go to", label: "Search", icon: TextSearch, keys: ["/"], run: () => navigate({ to: "/search" }) },
-      "find transcripts",
+    place("Review", GitPullRequestArrow, "/review", "queue diff changes merge integrate", "R"),
+    ...useFurtherPlaces().map(({ to, label, icon, keys, words }) =>
+      target({ id: to, group: "Go to", label, icon, keys, run: () => navigate({ to }) }, words),
     ),
     ...workspaces.toSorted(byOrder).map(({ id, name }) => {
       const run = () => navigate({ to: "/sessions", search: { workspace: id } });
