@@ -22,6 +22,7 @@ const (
 	ErrNotFound       Code = "not_found"       // no such resource
 	ErrConflict       Code = "conflict"        // the resource's state does not allow this
 	ErrInUse          Code = "in_use"          // a live session depends on the resource
+	ErrArchived       Code = "archived"        // the workspace is archived, and takes no new work
 	ErrNodeOffline    Code = "node_offline"    // the Node is not connected
 	ErrNodeFull       Code = "node_full"       // the Node is at its capacity
 	ErrAgentMissing   Code = "agent_missing"   // the Node has no such agent, or not its program
@@ -40,6 +41,8 @@ func (c Code) Error() string { return string(c) }
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
+	// Blockers is the live work that an archive was refused for. Only the Host says this, never a Node.
+	Blockers []Blocker `json:"-"`
 }
 
 // Errorf returns an [*Error] with a formatted message.

@@ -13,7 +13,13 @@ type Workspace struct {
 	Order     int64     `json:"order" doc:"Its place among the workspaces: lower goes first, and Chats is lowest."`
 	CreatedAt time.Time `json:"createdAt"`
 	Rev       int64     `json:"rev"`
+
+	Worktrees  WorktreeSettings `json:"worktrees,omitzero" required:"false"`
+	ArchivedAt time.Time        `json:"archivedAt,omitzero" required:"false" doc:"Since when it takes no new work."`
 }
+
+// Archived reports whether the workspace takes no new work.
+func (w Workspace) Archived() bool { return !w.ArchivedAt.IsZero() }
 
 // Placement is the folder of a workspace on one Node.
 type Placement struct {

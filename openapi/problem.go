@@ -18,6 +18,8 @@ type Problem struct {
 	Status int        `json:"status"`
 	Code   fleet.Code `json:"code" doc:"The stable name of the failure, such as not_found or node_full. More may be added."`
 	Detail string     `json:"detail" doc:"What happened and what to do next, for a person."`
+
+	Blockers []fleet.Blocker `json:"blockers,omitempty" doc:"The live work that keeps a workspace from being archived."`
 }
 
 // NewProblem returns a problem with the HTTP status that belongs to its code.
@@ -67,7 +69,7 @@ func statusOf(code fleet.Code) int {
 	case fleet.ErrNotFound:
 		return http.StatusNotFound
 	case fleet.ErrConflict, fleet.ErrInUse, fleet.ErrNodeOffline, fleet.ErrNodeFull, fleet.ErrSessionEnded,
-		fleet.ErrAlreadyDecided, fleet.ErrQueueFull, fleet.ErrUnsupported:
+		fleet.ErrAlreadyDecided, fleet.ErrQueueFull, fleet.ErrArchived, fleet.ErrUnsupported:
 		return http.StatusConflict
 	case fleet.ErrUnavailable:
 		return http.StatusServiceUnavailable

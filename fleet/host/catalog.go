@@ -22,6 +22,7 @@ type catalog struct {
 	placements map[string]fleet.Placement
 	settings   fleet.Settings
 	rules      policy.Set
+	intake     intake
 }
 
 type node struct {
@@ -84,6 +85,9 @@ func (c *catalog) takeSeat(sessionID, placementID string) (fleet.Placement, flee
 	p, ok := c.placements[placementID]
 	if !ok {
 		return p, fleet.Node{}, nil, notFound("placement", placementID)
+	}
+	if err := c.admitWork(p.WorkspaceID); err != nil {
+		return p, fleet.Node{}, nil, err
 	}
 	n := c.nodes[p.NodeID]
 	switch {

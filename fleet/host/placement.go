@@ -49,6 +49,9 @@ func (c *catalog) refusePlace(workspaceID, nodeID string) error {
 	if err != nil {
 		return err
 	}
+	if err := c.admitWork(workspaceID); err != nil {
+		return err
+	}
 	if c.nodes[nodeID] == nil {
 		return notFound("Node", nodeID)
 	}

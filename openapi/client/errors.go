@@ -40,7 +40,7 @@ func (c *Client) refusal(resp *http.Response) error {
 		if err := json.NewDecoder(io.LimitReader(resp.Body, maxProblem)).Decode(&problem); err != nil {
 			return c.unreachable(err)
 		}
-		return &fleet.Error{Code: problem.Code, Message: problem.Detail}
+		return &fleet.Error{Code: problem.Code, Message: problem.Detail, Blockers: problem.Blockers}
 	}
 	status := fmt.Sprint(resp.StatusCode, " ", http.StatusText(resp.StatusCode))
 	if to, err := resp.Location(); err == nil && resp.StatusCode/100 == 3 {

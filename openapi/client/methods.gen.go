@@ -1108,6 +1108,17 @@ func (c *Client) RenameWorkspace(ctx context.Context, id string, req fleet.NameR
 	})
 }
 
+// ArchiveWorkspace asks the Host to close a workspace to new work, unless it has live work.
+//
+//	POST /api/workspaces/{id}/archive
+func (c *Client) ArchiveWorkspace(ctx context.Context, id string) (fleet.Workspace, error) {
+	return fetch[fleet.Workspace](ctx, c, request{
+		method: "POST",
+		path:   "/api/workspaces/{id}/archive",
+		ids:    map[string]string{"id": id},
+	})
+}
+
 // MoveWorkspace asks the Host to put a workspace before or after another.
 //
 //	POST /api/workspaces/{id}/move
@@ -1115,6 +1126,29 @@ func (c *Client) MoveWorkspace(ctx context.Context, id string, req fleet.MoveReq
 	return fetch[fleet.Workspace](ctx, c, request{
 		method: "POST",
 		path:   "/api/workspaces/{id}/move",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
+// UnarchiveWorkspace asks the Host to open an archived workspace to new work again.
+//
+//	POST /api/workspaces/{id}/unarchive
+func (c *Client) UnarchiveWorkspace(ctx context.Context, id string) (fleet.Workspace, error) {
+	return fetch[fleet.Workspace](ctx, c, request{
+		method: "POST",
+		path:   "/api/workspaces/{id}/unarchive",
+		ids:    map[string]string{"id": id},
+	})
+}
+
+// SetWorktreeSettings asks the Host to replace what a workspace says about its worktrees.
+//
+//	PUT /api/workspaces/{id}/worktree-settings
+func (c *Client) SetWorktreeSettings(ctx context.Context, id string, req fleet.WorktreeSettings) (fleet.Workspace, error) {
+	return fetch[fleet.Workspace](ctx, c, request{
+		method: "PUT",
+		path:   "/api/workspaces/{id}/worktree-settings",
 		ids:    map[string]string{"id": id},
 		body:   req,
 	})

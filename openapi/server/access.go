@@ -52,6 +52,10 @@ func access() map[string][]fleet.Scope {
 		"DELETE /api/placements/{id}":    place,
 		"POST /api/placements/{id}/move": place,
 
+		"PUT /api/workspaces/{id}/worktree-settings": {fleet.ScopePlace, fleet.ScopeApprove}, // its set-up command runs unasked
+		"POST /api/workspaces/{id}/archive":          place,
+		"POST /api/workspaces/{id}/unarchive":        place,
+
 		"GET /api/sessions":                 read,
 		"POST /api/sessions":                run,
 		"POST /api/sessions/clear-ended":    run,

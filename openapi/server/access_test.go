@@ -62,6 +62,7 @@ func expected(t *testing.T, pattern string) []fleet.Scope {
 		{`/folders$`, "place"}, // it shows more of a machine than its placements do
 		{`/doctor$`, "run"},    // it starts agents
 		{`/agent-sessions$`, "run"},
+		{`/worktree-settings$`, "place approve"},
 		{`^GET `, "read"},
 		{`/api/rules/(try|check)$`, "read"}, // they change nothing
 		{`/api/rules`, "approve"},

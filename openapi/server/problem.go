@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -31,7 +32,11 @@ func (f failure) GetHeaders() http.Header { return f.Header() }
 func (s *server) failure(ctx context.Context, operationID string, err error) failure {
 	switch code := fleet.CodeOf(err); {
 	case code != fleet.ErrInternal:
-		return failure{openapi.NewProblem(code, err.Error())}
+		problem := openapi.NewProblem(code, err.Error())
+		if refusal, ok := errors.AsType[*fleet.Error](err); ok {
+			problem.Blockers = refusal.Blockers
+		}
+		return failure{problem}
 	case ctx.Err() != nil:
 		return failure{openapi.NewProblem(fleet.ErrUnavailable, "the request ended before it was done; try again")}
 	}

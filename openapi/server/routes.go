@@ -15,6 +15,7 @@ func (s *server) addRoutes() {
 	s.addNodeRoutes()
 	s.addDoctorRoutes()
 	s.addWorkspaceRoutes()
+	s.addSpaceRoutes()
 	s.addSessionRoutes()
 	s.addAgentSessionRoutes()
 	s.addScreenRoutes()

@@ -142,6 +142,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 	}
 	c.useNotifications()
 	c.useRules()
+	c.useSpaces()
 
 	for _, op := range c.operations() {
 		if op.OperationID == "watch" || op.OperationID == "document" || slices.Contains([]string{"Browser", "Account", "People"}, op.Tags[0]) {

@@ -1631,6 +1631,23 @@ export interface paths {
         patch: operations["renameWorkspace"];
         trace?: never;
     };
+    "/api/workspaces/{id}/archive": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Close a workspace to new work, unless it has live work */
+        post: operations["archiveWorkspace"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/workspaces/{id}/move": {
         parameters: {
             query?: never;
@@ -1642,6 +1659,40 @@ export interface paths {
         put?: never;
         /** Put a workspace before or after another */
         post: operations["moveWorkspace"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workspaces/{id}/unarchive": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Open an archived workspace to new work again */
+        post: operations["unarchiveWorkspace"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workspaces/{id}/worktree-settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Replace what a workspace says about its worktrees */
+        put: operations["setWorktreeSettings"];
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1942,6 +1993,14 @@ export interface components {
             name?: string;
             /** @description The page to come back to from the provider, such as /sessions. */
             returnTo?: string;
+        };
+        Blocker: {
+            id: string;
+            name: string;
+            /** @description What completes a sentence about it, such as "is live". */
+            reason: string;
+            /** @description session, terminal or worktree. More may be added. */
+            resource: string;
         };
         CancelRequest: {
             /** @description Cancel only if this turn is still running, so that a late request spares the next. */
@@ -2531,6 +2590,8 @@ export interface components {
             via?: string;
         };
         Problem: {
+            /** @description The live work that keeps a workspace from being archived. */
+            blockers?: components["schemas"]["Blocker"][];
             /** @description The stable name of the failure, such as not_found or node_full. More may be added. */
             code: string;
             /** @description What happened and what to do next, for a person. */
@@ -3341,6 +3402,11 @@ export interface components {
             url: string;
         };
         Workspace: {
+            /**
+             * Format: date-time
+             * @description Since when it takes no new work.
+             */
+            archivedAt?: string;
             /** @description Chats: it and its placements cannot be edited. */
             builtIn?: boolean;
             /** Format: date-time */
@@ -3354,11 +3420,22 @@ export interface components {
             order: number;
             /** Format: int64 */
             rev: number;
+            worktrees?: components["schemas"]["WorktreeSettings"];
         };
         WorkspacePage: {
             items: components["schemas"]["Workspace"][];
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
+        };
+        WorktreeSettings: {
+            /** @description The branch that they start from and are integrated into. The repository's default branch if absent. */
+            base?: string;
+            /** @description Files that git does not bring, such as .env, to copy from the placement into each new one. Relative to the placement, with forward slashes. */
+            copy?: string[];
+            /** @description Push the base to its remote after each integration. */
+            pushBase?: boolean;
+            /** @description A shell command that runs once in each, before its first agent starts. FLEET_PLACEMENT_PATH names the placement's folder. Viewers can read it. */
+            setup?: string;
         };
     };
     responses: never;
@@ -7548,6 +7625,44 @@ export interface operations {
             };
         };
     };
+    archiveWorkspace: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Empty"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workspace"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     moveWorkspace: {
         parameters: {
             query?: never;
@@ -7563,6 +7678,79 @@ export interface operations {
         requestBody?: {
             content: {
                 "application/json": components["schemas"]["MoveRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workspace"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    unarchiveWorkspace: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Empty"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Workspace"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setWorktreeSettings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WorktreeSettings"];
             };
         };
         responses: {
