@@ -17,6 +17,8 @@ type Node struct {
 	Arch         string     `json:"arch"`
 	Version      string     `json:"version"`
 	MachineID    string     `json:"machineId" doc:"A one-way id by which a client recognises the Node of its own machine."`
+	Login        string     `json:"login,omitempty" doc:"Its user and host name, as it last reported them: a guess at its SSH host."`
+	SSHHost      string     `json:"sshHost,omitempty" doc:"How people reach it by SSH, for VS Code."`
 	Fingerprint  string     `json:"fingerprint"`
 	EnrolledAt   time.Time  `json:"enrolledAt"`
 	LastSeenAt   time.Time  `json:"lastSeenAt" doc:"When it last connected or disconnected."`

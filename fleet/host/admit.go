@@ -184,7 +184,7 @@ func (h *Host) enroll(a *applicant, n *node, name string, grant *hoststore.Grant
 func (h *Host) described(row hoststore.Node, a *applicant) hoststore.Node {
 	row.PublicKey, row.Fingerprint, row.LastSeenAt = a.key, string(enroll.FingerprintOf(a.key)), h.now()
 	row.Agents, row.MaxSessions, row.YOLO = withChecks(a.Agents, row.Agents), a.MaxSessions, a.YOLO
-	row.Limits = a.Limits
+	row.Limits, row.Login = a.Limits, loginOf(&a.Hello)
 	row.OS, row.Arch, row.Version, row.MachineID = a.OS, a.Arch, a.Version, a.MachineID
 	return row
 }

@@ -22,6 +22,7 @@ type Hello struct {
 	Limits      fleet.NodeLimits `json:"limits,omitzero"`
 	ChatsPath   string           `json:"chatsPath,omitempty"`
 
+	User      string    `json:"user,omitempty"`
 	OS        string    `json:"os"`
 	Arch      string    `json:"arch"`
 	Version   string    `json:"version"`
