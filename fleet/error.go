@@ -41,8 +41,8 @@ func (c Code) Error() string { return string(c) }
 type Error struct {
 	Code    Code   `json:"code"`
 	Message string `json:"message"`
-	// Blockers is the live work that an archive was refused for. Only the Host says this, never a Node.
-	Blockers []Blocker `json:"-"`
+	// Blockers is the live work that an archive was refused for.
+	Blockers []Blocker `json:"blockers,omitempty"`
 }
 
 // Errorf returns an [*Error] with a formatted message.

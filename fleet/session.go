@@ -20,6 +20,7 @@ type Session struct {
 	LastState State  `json:"lastState,omitempty" enum:"queued,starting,running,cancelling,idle" doc:"While offline, what it was doing."`
 	Stopping  bool   `json:"stopping,omitempty" doc:"Stop was accepted, and the Node has not yet confirmed that every process is gone."`
 	HeldUp    string `json:"heldUp,omitempty" doc:"Why the agent is being made to wait."`
+	Setup     Setup  `json:"setup,omitempty" enum:"running,unfinished" doc:"Its worktree's set-up command, while its agent and prompts wait for that."`
 	Resumable bool   `json:"resumable" doc:"It has ended, and resume or a prompt will continue it."`
 	Error     string `json:"error,omitempty" doc:"Why it failed."`
 
@@ -73,6 +74,8 @@ type SessionRequest struct {
 	Attachments []Upload `json:"attachments,omitempty" doc:"Files for the first prompt, which may then be blank."`
 	Name        string   `json:"name,omitempty"`
 	YOLO        *bool    `json:"yolo,omitempty" doc:"Let the agent act without asking. It needs the scope approve. If absent it is off, unless the caller has that scope and the Node's owner made it the default."`
+
+	SkipSetup bool `json:"skipSetup,omitempty" doc:"Start in the worktree without the workspace's set-up command, which then never runs there."`
 
 	AgentSessionID string `json:"agentSessionId,omitempty" doc:"Adopt this agent session of the placement's folder, with its history. It is YOLO only if the request says so."`
 	Follow         bool   `json:"follow,omitempty" doc:"Only follow that agent session, read-only, while it runs in a terminal."`

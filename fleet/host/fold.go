@@ -156,6 +156,9 @@ func (s *session) note(report *wire.Report) {
 		s.Commands = slices.DeleteFunc(s.Commands, func(c wire.Command) bool { return c.Number <= report.Applied })
 		s.fire(fleet.OnLaunch)
 	}
+	if report.SetUp || report.Ready != nil {
+		s.Setup = ""
+	}
 	if report.Ready != nil {
 		s.Ready = *report.Ready
 		s.fire(fleet.OnReady)

@@ -127,7 +127,7 @@ func (r *record) sendNow(t *hoststore.Turn, a act) {
 // dispatch hands the next queued prompt to the agent, if the agent is free for it.
 func (r *record) dispatch() {
 	queue := r.turnsIn(fleet.TurnQueued)
-	if len(queue) == 0 || r.QueueHeld || r.Stopping || r.Exit != nil || r.History != nil { // history goes into the transcript first
+	if len(queue) == 0 || r.QueueHeld || r.Stopping || r.Exit != nil || r.History != nil || r.Setup != "" { // history and a set-up go first
 		return
 	}
 	if next, free := r.State.Next(fleet.OnTurn); free {

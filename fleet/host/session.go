@@ -34,6 +34,7 @@ type session struct {
 	online    bool          // the Host has all that its keeper had on attaching
 	stalled   bool          // its events or its prompt wait for the Host's disk
 	picked    int64         // the number of the last pick that its agent has answered
+	skipSetup bool          // the next launch is to go without its set-up command
 	launching bool          // its Node is being asked whether it can start, with the lock let go
 	changed   chan struct{} // closed at the next change, if anyone waits for one
 }

@@ -38,6 +38,9 @@ func (s *session) settle(ended wire.Ended) {
 		s.closeWaiting()
 		cutShort := s.closeTurns(exit)
 		s.Stopping, s.HeldUp, s.Commands, s.ActiveAt = false, "", nil, s.host.now()
+		if s.Setup != "" {
+			s.Setup = fleet.SetupUnfinished
+		}
 		s.AutoResume = ended.Restart && (exit.Cause == wire.CauseNodeStopped || exit.Cause == wire.CauseNodeLost)
 		if exit.Cause == wire.CauseStopped || exit.Cause == wire.CauseNodeStopped {
 			s.fire(fleet.OnStopped)

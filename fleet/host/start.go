@@ -40,6 +40,7 @@ func (h *Host) createSession(ctx context.Context, id string, req fleet.SessionRe
 	if s.exists {
 		return s.view(), nil
 	}
+	s.skipSetup = req.SkipSetup
 	create := func(did string, n fleet.Node) {
 		s.ID, s.Name, s.State, s.Order = s.id, name, fleet.StateQueued, h.nextOrder()
 		s.CreatedAt, s.ActiveAt = h.now(), h.now()
@@ -121,7 +122,7 @@ func (r *record) describeLaunch(did string, n fleet.Node) string {
 func (h *Host) refuseResume(row hoststore.Session) error {
 	var why string
 	switch {
-	case row.Ready.AgentSessionID == "":
+	case row.Ready.AgentSessionID == "" && row.Setup == "":
 		why = "it never reached its agent"
 	case row.Prompted && !row.Ready.CanResume:
 		why = "its agent cannot load an earlier conversation"
@@ -142,6 +143,7 @@ func (s *session) launch(ctx context.Context, placementID string, start wire.Sta
 		return err
 	}
 	start.Path, start.YOLO = p.LocalPath, *cmp.Or(yolo, &n.YOLO)
+	start.Setup = s.setupCommand(p.WorkspaceID)
 	check := wire.Message{CheckStart: &wire.CheckStart{SessionID: s.id, Start: start}}
 	var startable wire.Startable
 	s.unlocked(func() {
@@ -160,6 +162,7 @@ func (s *session) launch(ctx context.Context, placementID string, start wire.Sta
 			}
 			s.happened(launched)
 			s.begin(max(s.Epoch, min(startable.Epoch, wire.MaxEpoch/2)) + 1)
+			s.awaitSetup(start.Setup, startable.SetupDue)
 		})
 	}
 	h.catalog.withNode(p.NodeID, func(n *node) {

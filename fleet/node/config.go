@@ -25,6 +25,7 @@ const (
 	DefaultQuestionTimeout = 24 * time.Hour
 	DefaultHostGrace       = 5 * time.Minute
 	DefaultNodeGrace       = 15 * time.Minute
+	DefaultSetupTimeout    = 30 * time.Minute
 	DefaultQuiet           = 3 * time.Second
 )
 
@@ -71,6 +72,8 @@ type Config struct {
 	HostGrace time.Duration
 	// NodeGrace is how long a detached keeper with no turn waits for its Node to come back.
 	NodeGrace time.Duration
+	// SetupTimeout is how long a worktree's set-up command may run.
+	SetupTimeout time.Duration
 	// Quiet is the silence that ends a turn which the agent started by itself.
 	Quiet time.Duration
 	// JournalLimit is the bytes of a session's output that may wait for the Host before its agent has to.
@@ -86,7 +89,7 @@ func (c Config) complete() (_ Config, err error) {
 	switch {
 	case c.DataDir == "":
 		return c, errors.New("a Node needs a data folder: set Config.DataDir")
-	case c.MaxSessions < 0 || c.ApprovalTimeout < 0 || c.QuestionTimeout < 0 || c.NodeGrace < 0 || c.Quiet < 0 || c.JournalLimit < 0:
+	case c.MaxSessions < 0 || c.ApprovalTimeout < 0 || c.QuestionTimeout < 0 || c.NodeGrace < 0 || c.SetupTimeout < 0 || c.Quiet < 0 || c.JournalLimit < 0:
 		return c, errors.New("a Node's capacity, timeouts and limits cannot be negative")
 	case c.MaxSessions > fleet.MaxSessionsPerNode:
 		return c, fmt.Errorf("a Node can run at most %d sessions", fleet.MaxSessionsPerNode)
@@ -115,6 +118,7 @@ func (c Config) complete() (_ Config, err error) {
 	c.QuestionTimeout = cmp.Or(c.QuestionTimeout, DefaultQuestionTimeout)
 	c.HostGrace = max(cmp.Or(c.HostGrace, DefaultHostGrace), 0)
 	c.NodeGrace = cmp.Or(c.NodeGrace, DefaultNodeGrace)
+	c.SetupTimeout = cmp.Or(c.SetupTimeout, DefaultSetupTimeout)
 	c.Quiet = cmp.Or(c.Quiet, DefaultQuiet)
 	c.JournalLimit = cmp.Or(c.JournalLimit, journal.DefaultLimit)
 	c.Logger = cmp.Or(c.Logger, slog.New(slog.DiscardHandler))

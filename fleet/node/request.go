@@ -88,7 +88,7 @@ func (n *Node) checkStart(check wire.CheckStart) (*wire.Startable, error) {
 	missed := keeper.Missed(acpclient.Config{Profile: agent, Dir: folder, Env: n.cfg.Env}, check.Start)
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	return &wire.Startable{Agent: agent.Name, Epoch: wire.EpochOf(mark), History: missed}, n.checkRoom()
+	return &wire.Startable{Agent: agent.Name, Epoch: wire.EpochOf(mark), History: missed, SetupDue: n.setupDue(check.Start)}, n.checkRoom()
 }
 
 // prepare finds the agent and the real folder for a session, if the Node's owner allows it.
@@ -102,6 +102,9 @@ func (n *Node) prepare(start wire.Start) (agent acpclient.Profile, resolved stri
 	}
 	start.Path = resolved // what is checked last is what the agent gets
 	if err := n.permit(start); err != nil {
+		return agent, "", err
+	}
+	if err := n.permitSetup(start); err != nil {
 		return agent, "", err
 	}
 	var names []string

@@ -137,6 +137,7 @@ func (n *Node) start(id string, dir keeper.Dir, command wire.Command) (*run, err
 	if err := n.launch(r, keeper.Config{
 		Dir: dir, Command: command, Agent: agent, Env: n.cfg.Env, PrivateDirs: n.privateDirs(), JournalLimit: n.cfg.JournalLimit, Quiet: n.cfg.Quiet,
 		ApprovalTimeout: n.cfg.ApprovalTimeout, HostGrace: n.cfg.HostGrace, NodeGrace: n.cfg.NodeGrace, QuestionTimeout: n.cfg.QuestionTimeout,
+		Setup: n.setupFor(start),
 	}); err != nil {
 		r.end.Exit = wire.Exit{Cause: wire.CauseStartFailed, Message: "the Node could not start it: " + err.Error()}
 	}

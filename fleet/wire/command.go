@@ -36,6 +36,9 @@ type Start struct {
 	History        *History `json:"history,omitempty"`        // set while the transcript lacks some of that
 	Follow         bool     `json:"follow,omitempty"`         // start no agent, and only read its files
 
+	// Setup is a shell command to run first, if this is a worktree in which no agent has started.
+	Setup string `json:"setup,omitempty"`
+
 	// LeftAt is when Fleet last had the conversation, by the Node's clock. What it has gained since was said elsewhere.
 	LeftAt time.Time `json:"leftAt,omitzero"`
 }

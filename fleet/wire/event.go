@@ -46,6 +46,7 @@ type Event struct {
 type Report struct {
 	Applied    int64           `json:"applied,omitempty"`    // the commands up to this number need not be sent again
 	Ready      *Ready          `json:"ready,omitempty"`      // the agent has opened its session
+	SetUp      bool            `json:"setUp,omitempty"`      // the start's set-up command is done
 	Conversing bool            `json:"conversing,omitempty"` // the agent has begun a conversation, which it can load later
 	OwnTurn    bool            `json:"ownTurn,omitempty"`    // the agent began a turn by itself: see [OwnTurnID]
 	Controls   *fleet.Controls `json:"controls,omitempty"`

@@ -104,6 +104,8 @@ type Startable struct {
 	Epoch int64  `json:"epoch"` // the highest that the Node has seen of this session
 
 	History *History `json:"history,omitempty"` // where the turns begin that were made since [Start.LeftAt], if they can be read
+
+	SetupDue bool `json:"setupDue,omitempty"` // the start would run its set-up command
 }
 
 // Upload is followed, on its stream, by the bytes of a prompt's files, one after another and in no frame.

@@ -220,6 +220,30 @@ func (c *Client) Folders(ctx context.Context, id string, path string) (fleet.Fol
 	})
 }
 
+// SetSSHHost asks the Host to set how people reach a Node by SSH.
+//
+//	PUT /api/nodes/{id}/ssh-host
+func (c *Client) SetSSHHost(ctx context.Context, id string, req fleet.SSHHostRequest) (fleet.Node, error) {
+	return fetch[fleet.Node](ctx, c, request{
+		method: "PUT",
+		path:   "/api/nodes/{id}/ssh-host",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
+// VSCodeLinks asks the Host to give the links that open a folder of a Node in VS Code.
+//
+//	GET /api/nodes/{id}/vscode
+func (c *Client) VSCodeLinks(ctx context.Context, id string, path string, host string) (fleet.VSCodeLinks, error) {
+	return fetch[fleet.VSCodeLinks](ctx, c, request{
+		method: "GET",
+		path:   "/api/nodes/{id}/vscode",
+		ids:    map[string]string{"id": id},
+		query:  map[string]any{"path": path, "host": host},
+	})
+}
+
 // Passkeys asks the Host to list one's own passkeys.
 //
 //	GET /api/passkeys
@@ -714,6 +738,18 @@ func (c *Client) Resume(ctx context.Context, id string) (fleet.Session, error) {
 		method: "POST",
 		path:   "/api/sessions/{id}/resume",
 		ids:    map[string]string{"id": id},
+	})
+}
+
+// ContinueSetup asks the Host to run a worktree's unfinished set-up again, or go on without it, and send the prompts that waited.
+//
+//	POST /api/sessions/{id}/setup
+func (c *Client) ContinueSetup(ctx context.Context, id string, req fleet.SetupRequest) (fleet.Session, error) {
+	return fetch[fleet.Session](ctx, c, request{
+		method: "POST",
+		path:   "/api/sessions/{id}/setup",
+		ids:    map[string]string{"id": id},
+		body:   req,
 	})
 }
 

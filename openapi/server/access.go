@@ -52,6 +52,9 @@ func access() map[string][]fleet.Scope {
 		"DELETE /api/placements/{id}":    place,
 		"POST /api/placements/{id}/move": place,
 
+		"PUT /api/nodes/{id}/ssh-host":               admin,
+		"GET /api/nodes/{id}/vscode":                 read,
+		"POST /api/sessions/{id}/setup":              run,
 		"PUT /api/workspaces/{id}/worktree-settings": {fleet.ScopePlace, fleet.ScopeApprove}, // its set-up command runs unasked
 		"POST /api/workspaces/{id}/archive":          place,
 		"POST /api/workspaces/{id}/unarchive":        place,

@@ -40,6 +40,7 @@ type Config struct {
 	Env     []string // the agent's environment
 	// PrivateDirs are Fleet's data folders, in which no rule allows anything.
 	PrivateDirs []string
+	Setup       Setup
 
 	ApprovalTimeout time.Duration // an approval is denied after this long
 	HostGrace       time.Duration // or once the Host has been away this long
@@ -70,9 +71,10 @@ type keeper struct {
 	mu sync.Mutex
 	recorder
 	agent       *acpclient.Session // nil until it is ready
-	conversing  bool               // the agent has done something, so it has a conversation to load later
-	canDelete   bool               // the agent can delete its record of the conversation
-	confined    bool               // a Node has said that the agent must stay in its folder
+	settingUp   bool
+	conversing  bool // the agent has done something, so it has a conversation to load later
+	canDelete   bool // the agent can delete its record of the conversation
+	confined    bool // a Node has said that the agent must stay in its folder
 	turn        *turn
 	waiting     []wire.Prompt // those that came during a turn of the agent's own
 	cancelledAt time.Time     // when a turn last ended as cancelled
@@ -159,6 +161,11 @@ func (k *keeper) run() {
 // runAgent returns, with the reason, once the agent and all that it started are gone.
 func (k *keeper) runAgent() wire.Exit {
 	start := k.cfg.Command.Start
+	if err := k.setUp(); err != nil {
+		k.end(wire.CauseStartFailed, err.Error())
+		stop, _ := errors.AsType[stopError](context.Cause(k.stopping))
+		return stop.Exit
+	}
 	agent, err := k.startAgent(acpclient.Config{
 		Profile: k.cfg.Agent, Dir: start.Path, Env: k.cfg.Env, AllowAll: start.YOLO, SessionID: start.AgentSessionID,
 		Marker: k.cfg.Dir.Marker(), Adopt: k.adopt, OnUpdate: k.onUpdate, Logger: k.log,

@@ -13,7 +13,7 @@ const pollInterval = 2 * time.Second
 
 // schedule sets the one timer for whatever is due first.
 func (k *keeper) schedule() {
-	if k.nodes > 0 || k.turn != nil {
+	if k.nodes > 0 || k.turn != nil || k.settingUp {
 		k.idleSince = time.Time{}
 	} else if k.idleSince.IsZero() {
 		k.idleSince = time.Now()

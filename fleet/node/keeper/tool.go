@@ -164,5 +164,7 @@ func elide(text string, limit int) (kept string, omitted int) {
 	head := wire.Prefix(text, limit/2)
 	tail := wire.Suffix(text, limit/2)
 	omitted = len(text) - len(head) - len(tail)
-	return head + fmt.Sprintf("\n[… %d bytes left out …]\n", omitted) + tail, omitted
+	return head + leftOut(omitted) + tail, omitted
 }
+
+func leftOut(bytes int) string { return fmt.Sprintf("\n[… %d bytes left out …]\n", bytes) }

@@ -502,6 +502,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/nodes/{id}/ssh-host": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Set how people reach a Node by SSH */
+        put: operations["setSSHHost"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/nodes/{id}/vscode": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Give the links that open a folder of a Node in VS Code */
+        get: operations["vSCodeLinks"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/openapi.json": {
         parameters: {
             query?: never;
@@ -1157,6 +1191,23 @@ export interface paths {
         put?: never;
         /** Start an ended session's agent again, with no prompt */
         post: operations["resume"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/sessions/{id}/setup": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Run a worktree's unfinished set-up again, or go on without it, and send the prompts that waited */
+        post: operations["continueSetup"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2388,6 +2439,8 @@ export interface components {
             limits: components["schemas"]["NodeLimits"];
             /** Format: int64 */
             liveSessions: number;
+            /** @description Its user and host name, as it last reported them: a guess at its SSH host. */
+            login?: string;
             /** @description A one-way id by which a client recognises the Node of its own machine. */
             machineId: string;
             /** Format: int64 */
@@ -2397,6 +2450,8 @@ export interface components {
             os: string;
             /** Format: int64 */
             rev: number;
+            /** @description How people reach it by SSH, for VS Code. */
+            sshHost?: string;
             version: string;
             /** @description Its sessions are YOLO unless their request says otherwise. */
             yolo: boolean;
@@ -2820,6 +2875,10 @@ export interface components {
             /** @description Those that decided it, or that ask. */
             rules?: components["schemas"]["RuleRef"][];
         };
+        SSHHostRequest: {
+            /** @description [USER@]HOST[:PORT], or a name from ~/.ssh/config. A blank one goes back to the Node's login. */
+            sshHost: string;
+        };
         SearchHit: {
             /** Format: date-time */
             at: string;
@@ -2908,6 +2967,11 @@ export interface components {
             resumeCommand?: string;
             /** Format: int64 */
             rev: number;
+            /**
+             * @description Its worktree's set-up command, while its agent and prompts wait for that.
+             * @enum {string}
+             */
+            setup?: "running" | "unfinished";
             /** @enum {string} */
             state: "queued" | "starting" | "running" | "cancelling" | "idle" | "stopped" | "failed" | "offline";
             /** @description Stop was accepted, and the Node has not yet confirmed that every process is gone. */
@@ -2949,6 +3013,8 @@ export interface components {
             placementId: string;
             /** @description The first prompt. */
             prompt?: string;
+            /** @description Start in the worktree without the workspace's set-up command, which then never runs there. */
+            skipSetup?: boolean;
             /** @description Let the agent act without asking. It needs the scope approve. If absent it is off, unless the caller has that scope and the Node's owner made it the default. */
             yolo?: boolean;
         };
@@ -2977,6 +3043,10 @@ export interface components {
              * @description Ignored in a request.
              */
             rev?: number;
+        };
+        SetupRequest: {
+            /** @description Go on without it. It then never runs in this worktree. */
+            skip?: boolean;
         };
         SignIn: {
             /** @description As it described itself, such as Safari on iOS. */
@@ -3355,6 +3425,14 @@ export interface components {
              * @description Turns for which the agent gave no tokens, and which the sum therefore lacks.
              */
             uncounted?: number;
+        };
+        VSCodeLinks: {
+            /** @description For a viewer on the Node's own machine. */
+            local: string;
+            /** @description For a viewer elsewhere, who has the Remote - SSH extension. Absent with no SSH host. */
+            ssh?: string;
+            /** @description The one in that link: the request's, else the Node's, else its login. */
+            sshHost?: string;
         };
         Webhook: {
             /** Format: date-time */
@@ -4559,6 +4637,77 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FolderList"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    setSSHHost: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SSHHostRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Node"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    vSCodeLinks: {
+        parameters: {
+            query?: {
+                /** @description That of a placement, a worktree or a session. */
+                path?: string;
+                /** @description An SSH host in place of the Node's own. */
+                host?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VSCodeLinks"];
                 };
             };
             /** @description A problem */
@@ -6379,6 +6528,44 @@ export interface operations {
         requestBody?: {
             content: {
                 "application/json": components["schemas"]["Empty"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Session"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    continueSetup: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["SetupRequest"];
             };
         };
         responses: {
