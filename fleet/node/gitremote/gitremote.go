@@ -4,13 +4,13 @@ package gitremote
 
 import (
 	"context"
-	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/agentfleet/agentfleet/fleet/node/internal/git"
 )
 
 const timeout = 5 * time.Second
@@ -22,7 +22,11 @@ const timeout = 5 * time.Second
 func Of(ctx context.Context, dir string) string {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	names := strings.Fields(git(ctx, dir, "remote"))
+	ask := func(args ...string) string {
+		out, _ := git.Git{Dir: dir}.Line(ctx, args...) // empty if it fails
+		return out
+	}
+	names := strings.Fields(ask("remote"))
 	if len(names) == 0 {
 		return ""
 	}
@@ -31,8 +35,8 @@ func Of(ctx context.Context, dir string) string {
 		name = "origin"
 	}
 	// get-url, unlike the configuration's own value, has insteadOf aliases expanded.
-	remote := git(ctx, dir, "remote", "get-url", "--", name)
-	top, prefix, _ := strings.Cut(git(ctx, dir, "rev-parse", "--show-toplevel", "--show-prefix"), "\n")
+	remote := ask("remote", "get-url", "--", name)
+	top, prefix, _ := strings.Cut(ask("rev-parse", "--show-toplevel", "--show-prefix"), "\n")
 	if remote == "" || top == "" {
 		return ""
 	}
@@ -41,23 +45,6 @@ func Of(ctx context.Context, dir string) string {
 		return repository
 	}
 	return repository + "//" + strings.TrimSuffix(prefix, "/")
-}
-
-// git returns a command's output without its last newline, or "" if it fails.
-func git(ctx context.Context, dir string, args ...string) string {
-	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", dir}, args...)...)
-	// Inside a git hook these name the hook's repository, whatever the folder.
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		name, _, _ := strings.Cut(variable, "=")
-		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_COMMON_DIR"
-	})
-	cmd.WaitDelay = time.Second
-	hideWindow(cmd)
-	out, err := cmd.Output()
-	if err != nil {
-		return ""
-	}
-	return strings.TrimSuffix(string(out), "\n")
 }
 
 // normalize reduces a remote's address to what identifies it. top anchors a relative path.

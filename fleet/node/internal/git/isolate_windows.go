@@ -1,4 +1,4 @@
-package gitremote
+package git
 
 import (
 	"os/exec"
@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// hideWindow keeps git from opening a console when its parent has none.
-func hideWindow(cmd *exec.Cmd) {
+// isolate keeps git from opening a console, and from prompting on its parent's.
+func isolate(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 }

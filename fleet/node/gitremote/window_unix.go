@@ -1,7 +1,0 @@
-//go:build unix
-
-package gitremote
-
-import "os/exec"
-
-func hideWindow(*exec.Cmd) {}
