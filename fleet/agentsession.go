@@ -57,8 +57,8 @@ const (
 	TerminalClosed  TerminalState = "closed"
 )
 
-// Terminal is what a followed session's files last showed.
-type Terminal struct {
+// Followed is what a followed session's files last showed.
+type Followed struct {
 	State TerminalState `json:"state" enum:"idle,working,waiting,closed" doc:"Waiting means for an answer, which can only be given in the terminal."`
 	Title string        `json:"title,omitempty" doc:"The tool call that it works on or asks about."`
 }

@@ -29,7 +29,7 @@ type Node struct {
 type NodeLimits struct {
 	Folders     []string `json:"folders,omitempty" doc:"Sessions work only in these folders, below them, and in Chats. Anywhere if absent."`
 	NoYOLO      bool     `json:"noYolo,omitempty" doc:"It starts and resumes no YOLO session."`
-	NoTerminals bool     `json:"noTerminals,omitempty" doc:"Only stored and reported: Fleet has no terminals yet."`
+	NoTerminals bool     `json:"noTerminals,omitempty" doc:"It opens no terminal, and runs no other command that the Host chooses."`
 	NoUpdates   bool     `json:"noUpdates,omitempty" doc:"Only stored and reported: a Host cannot update a Node yet."`
 }
 
@@ -39,6 +39,7 @@ type Agent struct {
 	Available bool        `json:"available" doc:"Its program was found when the Node connected, or at its last check."`
 	Problem   string      `json:"problem,omitempty" doc:"Why it is not available, and the fix."`
 	Install   string      `json:"install,omitempty" doc:"The command that installs it, if it is a built-in agent that is simply not on the PATH."`
+	CLI       bool        `json:"cli,omitempty" doc:"Its own command line was found too, so a terminal can open straight into it."`
 	Check     *AgentCheck `json:"check,omitempty" doc:"Its last check, if it has had one."`
 	Checking  bool        `json:"checking,omitempty" doc:"A check is under way."`
 }

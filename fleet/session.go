@@ -41,7 +41,7 @@ type Session struct {
 	ResumeCommand      string   `json:"resumeCommand,omitempty" doc:"What continues it in the agent's own CLI, on its Node. Stop it in Fleet first."`
 	CanDeleteAgentCopy bool     `json:"canDeleteAgentCopy,omitempty" doc:"Deleting it can also delete the agent's own record."`
 	Following          bool     `json:"following,omitempty" doc:"It is read-only: Fleet only reads what its agent writes in a terminal. Once it has ended, resume or a prompt continues it in Fleet."`
-	Terminal           Terminal `json:"terminal,omitzero" required:"false" doc:"While following, what it is doing there."`
+	Terminal           Followed `json:"terminal,omitzero" required:"false" doc:"While following, what it is doing there."`
 
 	CreatedAt time.Time `json:"createdAt"`
 	ActiveAt  time.Time `json:"activeAt" doc:"When it last had an event: it has been quiet since."`

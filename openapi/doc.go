@@ -11,6 +11,8 @@ package openapi
 const (
 	// StreamPath is where a Host serves the stream, under its base URL.
 	StreamPath = "/ws/browser"
+	// TerminalPath, with a terminal's id after it, is where a viewer attaches.
+	TerminalPath = "/ws/terminals/"
 	// KeyHeader names the request header that makes a POST safe to repeat.
 	KeyHeader = "Idempotency-Key"
 	// CSRFHeader names the request header that each write of a signed-in browser must have.

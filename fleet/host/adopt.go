@@ -123,11 +123,11 @@ func (r *record) noteLeaving(l *link) {
 }
 
 // noteTerminal gives a followed session the state of its terminal. It has no turns, since Fleet cannot know how they end.
-func (r *record) noteTerminal(t fleet.Terminal) {
+func (r *record) noteTerminal(t fleet.Followed) {
 	if !r.Following {
 		return
 	}
-	r.Terminal = fleet.Terminal{State: oneOf(t.State, fleet.TerminalIdle, fleet.TerminalWorking, fleet.TerminalWaiting, fleet.TerminalClosed), Title: oneLine(t.Title, maxWord)}
+	r.Terminal = fleet.Followed{State: oneOf(t.State, fleet.TerminalIdle, fleet.TerminalWorking, fleet.TerminalWaiting, fleet.TerminalClosed), Title: oneLine(t.Title, maxWord)}
 	if t.State == fleet.TerminalWorking || t.State == fleet.TerminalWaiting {
 		r.fire(fleet.OnTurn)
 	} else {
@@ -141,6 +141,6 @@ func describeAgentSession(view *fleet.Session, ready wire.Ready, prompted bool) 
 		view.AgentSessionID, view.ResumeCommand, view.CanDeleteAgentCopy = ready.AgentSessionID, ready.ResumeCommand, ready.CanDelete
 	}
 	if view.State.Ended() && view.Terminal.State != fleet.TerminalClosed {
-		view.Terminal = fleet.Terminal{} // nobody is looking any more
+		view.Terminal = fleet.Followed{} // nobody is looking any more
 	}
 }

@@ -56,7 +56,7 @@ func (r rig) takeOver(id string, follow bool) (fleet.Session, error) {
 	return r.Client.CreateSession(r.ctx, fleet.SessionRequest{PlacementID: r.Nodes[0].PlacementID, AgentSessionID: id, Follow: follow})
 }
 
-func (r rig) waitTerminal(id string, want fleet.Terminal, state fleet.State) {
+func (r rig) waitTerminal(id string, want fleet.Followed, state fleet.State) {
 	r.t.Helper()
 	r.Eventually(fmt.Sprint("the terminal to be ", want, " and the session ", state), func() bool {
 		s := r.session(id)
@@ -194,11 +194,11 @@ func TestASessionIsFollowedThroughOutagesAndThenContinued(t *testing.T) {
 	equal(t, "it can be followed", d.listed()[id].CanFollow, true)
 	refused(t, failure(d.takeOver(id, false)), fleet.ErrConflict, "follow it")
 	s := must(d.takeOver(id, true))
-	d.waitTerminal(s.ID, fleet.Terminal{State: fleet.TerminalIdle}, fleet.StateIdle)
+	d.waitTerminal(s.ID, fleet.Followed{State: fleet.TerminalIdle}, fleet.StateIdle)
 	equal(t, "following it twice", must(d.takeOver(id, true)).ID, s.ID)
 
 	terminal.Event("permission.requested", `{"requestId":"r","permissionRequest":{"fullCommandText":"make"}}`)
-	d.waitTerminal(s.ID, fleet.Terminal{State: fleet.TerminalWaiting, Title: "make"}, fleet.StateRunning)
+	d.waitTerminal(s.ID, fleet.Followed{State: fleet.TerminalWaiting, Title: "make"}, fleet.StateRunning)
 	for _, err := range []error{
 		failure(d.Client.Prompt(d.ctx, s.ID, fleet.PromptRequest{Prompt: "Go on"})),
 		failure(d.Client.Cancel(d.ctx, s.ID, fleet.CancelRequest{})), failure(d.Client.Resume(d.ctx, s.ID)),
@@ -213,23 +213,23 @@ func TestASessionIsFollowedThroughOutagesAndThenContinued(t *testing.T) {
 	say("3")
 	n.Restart()
 	d.waitText(s.ID, "123")
-	d.waitTerminal(s.ID, fleet.Terminal{State: fleet.TerminalIdle}, fleet.StateIdle)
+	d.waitTerminal(s.ID, fleet.Followed{State: fleet.TerminalIdle}, fleet.StateIdle)
 
 	stopped := must(d.Client.Stop(d.ctx, s.ID))
-	equal(t, "what is said of a terminal that nobody watches", stopped.Terminal, fleet.Terminal{})
+	equal(t, "what is said of a terminal that nobody watches", stopped.Terminal, fleet.Followed{})
 	refused(t, failure(d.Client.Resume(d.ctx, s.ID)), fleet.ErrConflict, "open in a terminal")
 	say("4")
 	must(d.takeOver(id, true))
 	d.waitText(s.ID, "1234")
 	terminal.Kill()
-	d.waitTerminal(s.ID, fleet.Terminal{State: fleet.TerminalClosed}, fleet.StateStopped)
+	d.waitTerminal(s.ID, fleet.Followed{State: fleet.TerminalClosed}, fleet.StateStopped)
 	equal(t, "signals", len(must(d.Client.Signals(d.ctx, firstPage)).Items), 0)
 
 	say("5") // in another terminal, which Fleet never saw
 	written := terminal.Text()
 	must(d.Client.Resume(d.ctx, s.ID))
 	s = d.WaitState(s.ID, fleet.StateIdle)
-	equal(t, "the session", fmt.Sprint(s.Following, s.Terminal, s.LastOutcome), fmt.Sprint(false, fleet.Terminal{}, fleet.Outcome("")))
+	equal(t, "the session", fmt.Sprint(s.Following, s.Terminal, s.LastOutcome), fmt.Sprint(false, fleet.Followed{}, fleet.Outcome("")))
 	d.WaitTurn(s.ID, d.Prompt(s.ID, "mock: say 6").ID)
 	equal(t, "the text", d.Text(s.ID), "123456")
 	holds(t, "the transcript", d.outline(s.ID), "message notice prompt message turn:completed")

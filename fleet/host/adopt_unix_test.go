@@ -162,7 +162,7 @@ func TestCopilotIsFollowedInItsTerminal(t *testing.T) {
 	found := d.only(func(s fleet.AgentSession) bool { return s.CanFollow })
 	refused(t, failure(d.takeOver(found.ID, false)), fleet.ErrConflict, "follow it")
 	s := must(d.takeOver(found.ID, true))
-	d.waitTerminal(s.ID, fleet.Terminal{State: fleet.TerminalWaiting, Title: "touch made-there; cat gate"}, fleet.StateRunning)
+	d.waitTerminal(s.ID, fleet.Followed{State: fleet.TerminalWaiting, Title: "touch made-there; cat gate"}, fleet.StateRunning)
 	d.confirm(terminal, "Do you want")
 	d.Eventually("the call to be shown as running", func() bool {
 		s = d.session(s.ID)
@@ -170,10 +170,10 @@ func TestCopilotIsFollowedInItsTerminal(t *testing.T) {
 	})
 	equal(t, "ending the call", os.WriteFile(gate, nil, 0o600), nil)
 	d.waitText(s.ID, "tool result")
-	d.waitTerminal(s.ID, fleet.Terminal{State: fleet.TerminalIdle}, fleet.StateIdle)
+	d.waitTerminal(s.ID, fleet.Followed{State: fleet.TerminalIdle}, fleet.StateIdle)
 
 	terminal.kill() // which leaves its lock files
-	d.waitTerminal(s.ID, fleet.Terminal{State: fleet.TerminalClosed}, fleet.StateStopped)
+	d.waitTerminal(s.ID, fleet.Followed{State: fleet.TerminalClosed}, fleet.StateStopped)
 	must(d.Client.Resume(d.ctx, s.ID))
 	d.WaitState(s.ID, fleet.StateIdle, fleet.StateFailed)
 	equal(t, "the transcript", d.outline(s.ID), "prompt tool:completed message notice")

@@ -31,6 +31,8 @@ type node struct {
 	seats map[string]string // its live sessions, by id, and the placement of each
 	// renames paces the names that it gives itself, whose records would otherwise push the rest out of the audit.
 	renames *rate.Limiter
+
+	terminals terminalMirror
 }
 
 func newNode(row hoststore.Node) *node {

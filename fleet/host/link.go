@@ -88,6 +88,7 @@ func (h *Host) serve(l *link, chatsPath string) {
 		h.log.Info("a Node is online", "node", l.nodeName)
 		h.spawn(func() { h.watchClock(l) })
 		h.spawn(func() { h.refuseStreams(l) })
+		h.spawn(func() { h.watchTerminals(l) })
 		h.eachSession(h.catalog.seated(l.nodeID), (*session).relink)
 		h.spawn(func() { h.reconcile(l) })
 		select {

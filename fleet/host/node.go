@@ -98,6 +98,7 @@ func (h *Host) removeNode(ctx context.Context, id string) (seated []string, err 
 		n.link.cancel()
 	}
 	delete(h.catalog.nodes, id)
+	h.dropTerminals(n, nil)
 	h.dropPlacements(func(p fleet.Placement) bool { return p.NodeID == id })
 	h.hub.change(fleet.ResourceNode, id, nextRev(n.Rev), nil)
 	return slices.Collect(maps.Keys(n.seats)), nil

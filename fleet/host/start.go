@@ -154,7 +154,7 @@ func (s *session) launch(ctx context.Context, placementID string, start wire.Sta
 		err = s.commit(func() {
 			s.WorkspaceID, s.PlacementID, s.NodeID, s.LocalPath = p.WorkspaceID, p.ID, p.NodeID, p.LocalPath
 			s.Agent, s.YOLO, s.Holder = oneLine(startable.Agent, maxWord), start.YOLO, l.Peer()
-			s.Following, s.Terminal, s.History = start.Follow, fleet.Terminal{}, cmp.Or(s.History, startable.History)
+			s.Following, s.Terminal, s.History = start.Follow, fleet.Followed{}, cmp.Or(s.History, startable.History)
 			edit(n)
 			launched := fleet.Activity{Kind: fleet.SessionResumed, At: h.now(), Actor: h.act(ctx).by.Name}
 			if s.Epoch == 0 {

@@ -57,7 +57,7 @@ type Report struct {
 	Account    *[]fleet.Meter  `json:"account,omitempty"`
 	Seeded     bool            `json:"seeded,omitempty"` // the agent has acted on a prompt that had a Background
 	HeldUp     *string         `json:"heldUp,omitempty"` // why the agent must wait; empty once it need not
-	Terminal   *fleet.Terminal `json:"terminal,omitempty"`
+	Terminal   *fleet.Followed `json:"terminal,omitempty"`
 	Exit       *Exit           `json:"exit,omitempty"` // the keeper's last word
 }
 

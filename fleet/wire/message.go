@@ -40,6 +40,9 @@ type Message struct {
 	CheckAgent *fleet.DoctorRequest `json:"checkAgent,omitempty"`
 	Agent      *fleet.Agent         `json:"agent,omitempty"` // with its check
 
+	Terminal  *TerminalCall  `json:"terminal,omitempty"`
+	Terminals *TerminalReply `json:"terminals,omitempty"`
+
 	Error *fleet.Error `json:"error,omitempty"` // the reply to a request that failed
 }
 

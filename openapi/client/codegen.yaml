@@ -7,7 +7,7 @@ output-options:
   name-normalizer: ToCamelCaseWithInitialisms
   additional-initialisms: [IDs]
   # The stream and the export are written by hand, and a Go program has no use for the document.
-  exclude-operation-ids: [watch, export, document]
+  exclude-operation-ids: [watch, attachTerminal, uploadToTerminal, export, document]
   # Those that work through cookies are for browsers.
   exclude-tags: [Browser]
   user-templates:

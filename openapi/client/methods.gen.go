@@ -232,6 +232,28 @@ func (c *Client) SetSSHHost(ctx context.Context, id string, req fleet.SSHHostReq
 	})
 }
 
+// TmuxSessions asks the Host to list the tmux sessions of a Node's user.
+//
+//	GET /api/nodes/{id}/tmux-sessions
+func (c *Client) TmuxSessions(ctx context.Context, id string) (fleet.TmuxSessionList, error) {
+	return fetch[fleet.TmuxSessionList](ctx, c, request{
+		method: "GET",
+		path:   "/api/nodes/{id}/tmux-sessions",
+		ids:    map[string]string{"id": id},
+	})
+}
+
+// EndTmuxSession asks the Host to end a tmux session, for everybody who is attached to it.
+//
+//	DELETE /api/nodes/{id}/tmux-sessions/{tmuxId}
+func (c *Client) EndTmuxSession(ctx context.Context, id string, tmuxID string) error {
+	return c.do(ctx, request{
+		method: "DELETE",
+		path:   "/api/nodes/{id}/tmux-sessions/{tmuxId}",
+		ids:    map[string]string{"id": id, "tmuxId": tmuxID},
+	}, nil)
+}
+
 // VSCodeLinks asks the Host to give the links that open a folder of a Node in VS Code.
 //
 //	GET /api/nodes/{id}/vscode
@@ -962,6 +984,62 @@ func (c *Client) Tails(ctx context.Context, filter fleet.TailFilter) (fleet.Page
 		method: "GET",
 		path:   "/api/tails",
 		query:  map[string]any{"sessionIds": filter.SessionIDs, "entries": filter.Entries},
+	})
+}
+
+// Terminals asks the Host to list the terminals, oldest first.
+//
+//	GET /api/terminals
+func (c *Client) Terminals(ctx context.Context, filter fleet.TerminalFilter, page fleet.PageRequest) (fleet.Page[fleet.Terminal], error) {
+	return fetch[fleet.Page[fleet.Terminal]](ctx, c, request{
+		method: "GET",
+		path:   "/api/terminals",
+		query:  map[string]any{"workspaceId": filter.WorkspaceID, "nodeId": filter.NodeID, "placementId": filter.PlacementID, "worktreeId": filter.WorktreeID, "cursor": page.Cursor, "limit": page.Limit},
+	})
+}
+
+// OpenTerminal asks the Host to open a terminal.
+//
+//	POST /api/terminals
+func (c *Client) OpenTerminal(ctx context.Context, req fleet.TerminalRequest) (fleet.Terminal, error) {
+	return fetch[fleet.Terminal](ctx, c, request{
+		method: "POST",
+		path:   "/api/terminals",
+		body:   req,
+	})
+}
+
+// CloseTerminal asks the Host to end a terminal and its processes, or detach one from its tmux session.
+//
+//	DELETE /api/terminals/{id}
+func (c *Client) CloseTerminal(ctx context.Context, id string) error {
+	return c.do(ctx, request{
+		method: "DELETE",
+		path:   "/api/terminals/{id}",
+		ids:    map[string]string{"id": id},
+	}, nil)
+}
+
+// Terminal asks the Host to read a terminal.
+//
+//	GET /api/terminals/{id}
+func (c *Client) Terminal(ctx context.Context, id string) (fleet.Terminal, error) {
+	return fetch[fleet.Terminal](ctx, c, request{
+		method: "GET",
+		path:   "/api/terminals/{id}",
+		ids:    map[string]string{"id": id},
+	})
+}
+
+// RenameTerminal asks the Host to name a terminal, or take its name away.
+//
+//	PATCH /api/terminals/{id}
+func (c *Client) RenameTerminal(ctx context.Context, id string, req fleet.NameRequest) (fleet.Terminal, error) {
+	return fetch[fleet.Terminal](ctx, c, request{
+		method: "PATCH",
+		path:   "/api/terminals/{id}",
+		ids:    map[string]string{"id": id},
+		body:   req,
 	})
 }
 

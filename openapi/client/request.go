@@ -105,6 +105,8 @@ func (r request) encode(header http.Header) ([]byte, error) {
 		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Prompt
 	case fleet.CompactRequest:
 		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Summary+" "+body.Prompt
+	case fleet.TerminalRequest:
+		key = cmp.Or(body.IdempotencyKey, rand.Text())
 	case fleet.SummarizeRequest:
 		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Focus
 	}

@@ -13,7 +13,6 @@ import (
 	"github.com/gorilla/websocket"
 
 	"github.com/agentfleet/agentfleet/fleet"
-	"github.com/agentfleet/agentfleet/openapi"
 )
 
 // socket is one connection of a [Watcher].
@@ -26,7 +25,7 @@ type socket struct {
 	outbox []fleet.Frame
 }
 
-func (c *Client) dial(ctx context.Context) (*socket, error) {
+func (c *Client) dial(ctx context.Context, target string) (*socket, error) {
 	// The dialer heeds ctx only until it has connected, and then waits for the handshake.
 	var unhook func() bool
 	dialer := websocket.Dialer{
@@ -48,7 +47,7 @@ func (c *Client) dial(ctx context.Context) (*socket, error) {
 		config.NextProtos = nil // a WebSocket needs HTTP/1.1
 		dialer.TLSClientConfig = config
 	}
-	ws, resp, err := dialer.DialContext(ctx, "ws"+strings.TrimPrefix(c.url, "http")+openapi.StreamPath, c.header())
+	ws, resp, err := dialer.DialContext(ctx, "ws"+strings.TrimPrefix(c.url, "http")+target, c.header())
 	if unhook != nil {
 		unhook()
 	}

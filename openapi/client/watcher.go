@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/openapi"
 	"github.com/agentfleet/agentfleet/transport"
 )
 
@@ -53,7 +54,7 @@ type arrival struct {
 // Watch opens the stream, or fails if the first attempt does. From then on the watcher
 // gives up only when ctx ends, it is closed, or the Host refuses its token. Close it when done.
 func (c *Client) Watch(ctx context.Context) (*Watcher, error) {
-	s, err := c.dial(ctx)
+	s, err := c.dial(ctx, openapi.StreamPath)
 	if err != nil {
 		return nil, err
 	}
@@ -182,7 +183,7 @@ func (w *Watcher) run(s *socket) error {
 					return err
 				}
 			}
-			if s, err = w.client.dial(w.ctx); err == nil {
+			if s, err = w.client.dial(w.ctx, openapi.StreamPath); err == nil {
 				break
 			} else if errors.Is(err, fleet.ErrUnauthorized) || errors.Is(err, fleet.ErrForbidden) {
 				return err

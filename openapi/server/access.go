@@ -100,6 +100,16 @@ func access() map[string][]fleet.Scope {
 		"GET /api/signals":         read,
 		"DELETE /api/signals/{id}": run,
 
+		"GET /api/terminals":                            {fleet.ScopeRun, fleet.ScopeApprove},
+		"POST /api/terminals":                           {fleet.ScopeRun, fleet.ScopeApprove},
+		"GET /api/terminals/{id}":                       {fleet.ScopeRun, fleet.ScopeApprove},
+		"PATCH /api/terminals/{id}":                     {fleet.ScopeRun, fleet.ScopeApprove},
+		"DELETE /api/terminals/{id}":                    {fleet.ScopeRun, fleet.ScopeApprove},
+		"POST /api/terminals/{id}/uploads":              {fleet.ScopeRun, fleet.ScopeApprove},
+		"GET /ws/terminals/{id}":                        {fleet.ScopeRun, fleet.ScopeApprove},
+		"GET /api/nodes/{id}/tmux-sessions":             {fleet.ScopeRun, fleet.ScopeApprove},
+		"DELETE /api/nodes/{id}/tmux-sessions/{tmuxId}": {fleet.ScopeRun, fleet.ScopeApprove},
+
 		"GET /api/webhooks":                     admin,
 		"POST /api/webhooks":                    adminSensitive,
 		"PATCH /api/webhooks/{id}":              admin, // a new URL also needs sensitive

@@ -49,6 +49,7 @@ func (c caller) person(role fleet.Role) caller {
 // expected says what a route should need, by rules that are written apart from the table. The first match counts.
 func expected(t *testing.T, pattern string) []fleet.Scope {
 	for _, rule := range []struct{ routes, scopes string }{
+		{`/terminals|/tmux-sessions`, "run approve"},
 		{`^POST /api/auth/sign-out$`, "account"},
 		{`^GET /api/(health|openapi\.json)$|^\w+ /api/auth/`, ""},
 		{`/api/(enrollment-grants|sign-in-methods)|^(PATCH|POST) /api/people`, "admin sensitive"},

@@ -99,7 +99,7 @@ func finishSchemas(doc *huma.OpenAPI) {
 			}
 		}
 		for _, op := range []*huma.Operation{item.Post, item.Put, item.Patch} {
-			if op != nil {
+			if op != nil && op.RequestBody.Content["application/json"] != nil {
 				body := op.RequestBody.Content["application/json"].Schema.Ref
 				requests[body] = true
 				for _, property := range registry.SchemaFromRef(body).Properties {

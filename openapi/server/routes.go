@@ -25,6 +25,7 @@ func (s *server) addRoutes() {
 	s.addInboxRoutes()
 	s.addRuleRoutes()
 	s.addQuestionRoutes()
+	s.addTerminalRoutes()
 }
 
 func (s *server) addHostRoutes() {

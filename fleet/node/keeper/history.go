@@ -84,8 +84,8 @@ func (k *keeper) describe(id string, canResume bool) *wire.Ready {
 
 // follow records what a session does in its terminal, until that closes.
 func (k *keeper) follow(cfg acpclient.Config) error {
-	var shown fleet.Terminal
-	show := func(now fleet.Terminal) {
+	var shown fleet.Followed
+	show := func(now fleet.Followed) {
 		k.change(func() {
 			if shown.State == "" {
 				k.report(wire.Report{Ready: k.describe(cfg.SessionID, true)})
@@ -98,7 +98,7 @@ func (k *keeper) follow(cfg acpclient.Config) error {
 	}
 	err := acpclient.Follow(k.stopping, cfg, false, func(h acpclient.History, doing acpclient.Doing) {
 		k.recall(h)
-		now := fleet.Terminal{State: fleet.TerminalIdle, Title: doing.Title}
+		now := fleet.Followed{State: fleet.TerminalIdle, Title: doing.Title}
 		if doing.Waiting {
 			now.State = fleet.TerminalWaiting
 		} else if doing.Working {
@@ -109,7 +109,7 @@ func (k *keeper) follow(cfg acpclient.Config) error {
 	if err != nil {
 		return err
 	}
-	show(fleet.Terminal{State: fleet.TerminalClosed})
+	show(fleet.Followed{State: fleet.TerminalClosed})
 	k.end(wire.CauseStopped, "its terminal has closed")
 	return nil
 }

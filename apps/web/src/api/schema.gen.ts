@@ -519,6 +519,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/nodes/{id}/tmux-sessions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the tmux sessions of a Node's user */
+        get: operations["tmuxSessions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/nodes/{id}/tmux-sessions/{tmuxId}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** End a tmux session, for everybody who is attached to it */
+        delete: operations["endTmuxSession"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/nodes/{id}/vscode": {
         parameters: {
             query?: never;
@@ -1506,6 +1540,60 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/terminals": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the terminals, oldest first */
+        get: operations["terminals"];
+        put?: never;
+        /** Open a terminal */
+        post: operations["openTerminal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/terminals/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a terminal */
+        get: operations["terminal"];
+        put?: never;
+        post?: never;
+        /** End a terminal and its processes, or detach one from its tmux session */
+        delete: operations["closeTerminal"];
+        options?: never;
+        head?: never;
+        /** Name a terminal, or take its name away */
+        patch: operations["renameTerminal"];
+        trace?: never;
+    };
+    "/api/terminals/{id}/uploads": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Put a file of up to 25 MiB on a terminal's Node for a day, and give its path */
+        post: operations["uploadToTerminal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/tokens": {
         parameters: {
             query?: never;
@@ -1770,6 +1858,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/ws/terminals/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Attach to a terminal
+         * @description A WebSocket. Binary messages of at most 64 KiB are output and input. Text messages are JSON with a type: reset {cols, rows}, live, size {cols, rows}, exit {exitCode?}, error {code, message} and pong come down; resize {cols, rows}, ack {bytes} and ping go up. Output stops when 128 KiB of it are unacknowledged.
+         */
+        get: operations["attachTerminal"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
 }
 export type webhooks = Record<string, never>;
 export interface components {
@@ -1835,6 +1943,8 @@ export interface components {
             check?: components["schemas"]["AgentCheck"];
             /** @description A check is under way. */
             checking?: boolean;
+            /** @description Its own command line was found too, so a terminal can open straight into it. */
+            cli?: boolean;
             /** @description The command that installs it, if it is a built-in agent that is simply not on the PATH. */
             install?: string;
             name: string;
@@ -2059,7 +2169,7 @@ export interface components {
         };
         ChangeFrame: {
             id: string;
-            /** @description node, workspace, placement, session, controls, turn, approval, rule, question, signal, activity, settings or notifications, whose value is empty. Ignore others. */
+            /** @description node, workspace, placement, session, controls, turn, approval, rule, question, signal, terminal, activity, settings or notifications, whose value is empty. Ignore others. */
             resource: string;
             /**
              * Format: int64
@@ -2347,6 +2457,15 @@ export interface components {
             /** @description There are more. Any of them can still be asked for by its path. */
             truncated?: boolean;
         };
+        Followed: {
+            /**
+             * @description Waiting means for an answer, which can only be given in the terminal.
+             * @enum {string}
+             */
+            state: "idle" | "working" | "waiting" | "closed";
+            /** @description The tool call that it works on or asks about. */
+            title?: string;
+        };
         GrantRequest: {
             /** @description The new Node runs on the Host's own machine, so a loopback address will do. */
             local?: boolean;
@@ -2459,7 +2578,7 @@ export interface components {
         NodeLimits: {
             /** @description Sessions work only in these folders, below them, and in Chats. Anywhere if absent. */
             folders?: string[];
-            /** @description Only stored and reported: Fleet has no terminals yet. */
+            /** @description It opens no terminal, and runs no other command that the Host chooses. */
             noTerminals?: boolean;
             /** @description Only stored and reported: a Host cannot update a Node yet. */
             noUpdates?: boolean;
@@ -2980,7 +3099,7 @@ export interface components {
             summaryPending?: boolean;
             tags?: components["schemas"]["Tag"][];
             /** @description While following, what it is doing there. */
-            terminal?: components["schemas"]["Terminal"];
+            terminal?: components["schemas"]["Followed"];
             /** @description The agent's title for it, or the start of its first prompt. */
             title?: string;
             /** @description The turn that is running. */
@@ -3204,13 +3323,112 @@ export interface components {
             via?: string[];
         };
         Terminal: {
-            /**
-             * @description Waiting means for an answer, which can only be given in the terminal.
-             * @enum {string}
-             */
-            state: "idle" | "working" | "waiting" | "closed";
-            /** @description The tool call that it works on or asks about. */
+            agent?: string;
+            /** @description What shows it in a terminal on its Node's own machine. */
+            attachCommand?: string;
+            /** @description Its shell is running a command. Never set on Windows. */
+            busy?: boolean;
+            /** @description The last command that its shell ran. */
+            command?: string;
+            /** Format: date-time */
+            createdAt: string;
+            /** @description It survives a restart of its Node. */
+            durable?: boolean;
+            /** @description Its program ended unseen. It stays for a minute, or until a viewer has seen its last output. */
+            ended?: boolean;
+            /** Format: int64 */
+            exitCode?: number;
+            id: string;
+            /** @enum {string} */
+            kind: "shell" | "agent" | "tmux";
+            /** @description The folder in which it began. */
+            localPath: string;
+            /** @description What a person called it. */
+            name?: string;
+            nodeId: string;
+            /** @description False while its Node is away; the rest is then as it last was. */
+            online: boolean;
+            placementId?: string;
+            /** @description The name of its shell, its agent's CLI or its tmux session. */
+            program: string;
+            /** Format: int64 */
+            rev: number;
+            /** @description The session that it resumed in the agent's own CLI. */
+            sessionId?: string;
+            /** @description What its programs last called it. */
             title?: string;
+            /** @description The id of the tmux session that it is attached to. */
+            tmuxSession?: string;
+            workspaceId?: string;
+            worktreeId?: string;
+        };
+        TerminalPage: {
+            items: components["schemas"]["Terminal"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+        };
+        TerminalRequest: {
+            /** @description Run this agent's own CLI there, in place of a shell. */
+            agent?: string;
+            /** @description Likewise that of the background. */
+            background?: string;
+            /**
+             * Format: int64
+             * @description 80 if absent.
+             */
+            cols?: number;
+            /** @description The colour of the text, as #rrggbb, for programs that ask. */
+            foreground?: string;
+            name?: string;
+            /** @description With tmuxSession. */
+            nodeId?: string;
+            placementId?: string;
+            /**
+             * Format: int64
+             * @description 24 if absent.
+             */
+            rows?: number;
+            /** @description Resume this ended session in its agent's own CLI. A repeat returns the same terminal. */
+            sessionId?: string;
+            /** @description Attach to the Node's tmux session with this id. A repeat returns the same terminal. */
+            tmuxSession?: string;
+            worktreeId?: string;
+        };
+        TerminalUpload: {
+            /** Format: date-time */
+            expiresAt: string;
+            path: string;
+            /** @description The path as it is typed: quoted for the shell, if it needs that. */
+            text: string;
+        };
+        TmuxSession: {
+            attachCommand?: string;
+            /**
+             * Format: int64
+             * @description How many are attached to it, outside Fleet.
+             */
+            clients: number;
+            /** Format: int64 */
+            cols: number;
+            /** @description The program in its current pane. */
+            command?: string;
+            /** Format: date-time */
+            createdAt: string;
+            /** @description A later session never has the same, even on another server. */
+            id: string;
+            localPath: string;
+            name: string;
+            /** Format: int64 */
+            rows: number;
+            /** @description The terminal that is attached to it. */
+            terminalId?: string;
+            /** Format: int64 */
+            windows: number;
+        };
+        TmuxSessionList: {
+            items: components["schemas"]["TmuxSession"][];
+            /** @description Why there can be none. */
+            problem?: string;
         };
         Token: {
             /** Format: date-time */
@@ -4673,6 +4891,67 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Node"];
                 };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    tmuxSessions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TmuxSessionList"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    endTmuxSession: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                tmuxId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description A problem */
             default: {
@@ -7263,6 +7542,217 @@ export interface operations {
             };
         };
     };
+    terminals: {
+        parameters: {
+            query?: {
+                /** @description Only those of this workspace. */
+                workspaceId?: string;
+                /** @description Only those on this Node. */
+                nodeId?: string;
+                /** @description Only those of this placement, and of its worktrees. */
+                placementId?: string;
+                /** @description Only those in this worktree. */
+                worktreeId?: string;
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description A page may also end early at about 1 MiB. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TerminalPage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    openTerminal: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TerminalRequest"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Terminal"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    terminal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Terminal"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    closeTerminal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    renameTerminal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NameRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Terminal"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    uploadToTerminal: {
+        parameters: {
+            query?: {
+                /** @description The file's name, of which the letters and digits are kept. */
+                name?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TerminalUpload"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     tokens: {
         parameters: {
             query?: {
@@ -7969,6 +8459,40 @@ export interface operations {
             };
             header?: never;
             path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The socket is open */
+            101: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    attachTerminal: {
+        parameters: {
+            query?: {
+                /** @description Of the size that suits this viewer. If absent, the size stays. */
+                cols?: number;
+                /** @description Of the size that suits this viewer. If absent, the size stays. */
+                rows?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
             cookie?: never;
         };
         requestBody?: never;
