@@ -9,6 +9,7 @@ export class ApiError extends Error {
   constructor(
     readonly code: string,
     message: string,
+    readonly blockers?: Schema<"Blocker">[],
   ) {
     super(message);
   }
@@ -68,7 +69,7 @@ async function attempt(request: Request): Promise<Response> {
   }
   if (response.ok) return response;
   const problem: Schema<"Problem"> = await response.json();
-  throw new ApiError(problem.code, sentence(problem.detail));
+  throw new ApiError(problem.code, sentence(problem.detail), problem.blockers);
 }
 
 async function fetchOrThrow(request: Request): Promise<Response> {

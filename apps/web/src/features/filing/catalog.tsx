@@ -9,18 +9,20 @@ import { type Move, withMove } from "./arrange";
 /** The moves that the Host has yet to answer. They are laid over its lists, so dropping one undoes it. */
 export const pendingMoves = createStore<Move[]>([]);
 
-/** The catalogue with this browser's moves already made, and what to show for as long as there is none. */
+/** The catalogue, less what is archived, with this browser's moves already made, and what to show for as long as there is none. */
 export function useCatalog() {
   const reads = useQueries({ queries: [nodes.query(), workspaces.query(), placements.query(), sessions.query()] });
   const [{ data: n }, { data: w }, { data: p }, { data: s }] = reads;
   const moves = useStore(pendingMoves);
   const catalog = useMemo(() => {
     if (!n || !w || !p || !s) return undefined;
+    const archived = new Set(w.filter(({ archivedAt }) => archivedAt).map(({ id }) => id));
+    const shown = ({ workspaceId }: { workspaceId: string }) => !archived.has(workspaceId);
     return moves.reduce(withMove, {
       nodes: n,
-      workspaces: w.toSorted(byOrder),
-      placements: p.toSorted(byOrder),
-      sessions: s.toSorted(byOrder),
+      workspaces: w.filter(({ archivedAt }) => !archivedAt).sort(byOrder),
+      placements: p.filter(shown).sort(byOrder),
+      sessions: s.filter(shown).sort(byOrder),
     });
   }, [n, w, p, s, moves]);
   const failed = reads.filter((read) => read.error);

@@ -11,9 +11,12 @@ export const place = async (workspaceId: string, nodeId: string, localPath: stri
 export async function placeFolder(nodeId: string, path: string): Promise<Placement> {
   const catalog = { workspaces: await cache.fetchQuery(workspaces.query()), placements: await cache.fetchQuery(placements.query()) };
   const placed = catalog.placements.find((other) => other.nodeId === nodeId && other.localPath === path);
+  const archived = catalog.workspaces.find(({ id, archivedAt }) => archivedAt && id === placed?.workspaceId);
+  if (archived) throw new Error(`That is the folder of ${archived.name}, which is archived. Unarchive it in Settings → Workspaces.`);
   if (placed) return placed;
   const named = (name: string) => catalog.workspaces.find((other) => other.name.toLowerCase() === name.toLowerCase());
-  const inUse = (name: string) => named(name)?.builtIn || catalog.placements.some(({ workspaceId }) => workspaceId === named(name)?.id);
+  const inUse = (name: string) =>
+    named(name)?.builtIn || named(name)?.archivedAt || catalog.placements.some(({ workspaceId }) => workspaceId === named(name)?.id);
   const base = folderName(path).slice(0, 190);
   let name = base;
   for (let n = 2; inUse(name); n++) name = `${base} (${n})`;

@@ -10,7 +10,8 @@ export function useCatalog(): { catalog?: Catalog; waiting?: ReactNode } {
   const [w, p, n, s] = reads;
   if (w.data && p.data && n.data && s.data?.[0]) {
     const byName = n.data.toSorted((a, b) => a.name.localeCompare(b.name));
-    return { catalog: { workspaces: w.data.toSorted(byOrder), placements: p.data, nodes: byName, settings: s.data[0] } };
+    const open = w.data.filter(({ archivedAt }) => !archivedAt).sort(byOrder);
+    return { catalog: { workspaces: open, placements: p.data, nodes: byName, settings: s.data[0] } };
   }
   return { waiting: <Unread what="The Nodes and workspaces" queries={reads} /> };
 }

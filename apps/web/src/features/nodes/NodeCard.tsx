@@ -1,9 +1,10 @@
 import { Link } from "@tanstack/react-router";
-import { CircleCheck, CloudOff, Pencil, Server, Trash2 } from "lucide-react";
+import { CircleCheck, CloudOff, Code, Pencil, Server, Trash2 } from "lucide-react";
 import { useCan } from "@/api/auth";
 import { api, byId, call } from "@/api/client";
 import { nodes, usePlacements } from "@/api/resources";
 import type { FleetNode } from "@/api/types";
+import { editSSHHost } from "@/features/vscode/sshHost";
 import { count } from "@/lib/format";
 import { Badge } from "@/ui/Badge";
 import { askName, confirmThen } from "@/ui/Dialogs";
@@ -67,6 +68,7 @@ export function NodeCard({ node }: { node: FleetNode }) {
               : "Any that its user can open"}
           </Fact>
           <Fact name="YOLO">{noYolo ? "Forbidden by its owner" : node.yolo ? "Allowed, and on by default" : "Allowed"}</Fact>
+          {node.sshHost && <Fact name="SSH host">{node.sshHost}</Fact>}
           <Fact name="Fingerprint">
             <code className="select-all break-all text-ink-soft text-xs">{node.fingerprint}</code>
           </Fact>
@@ -114,6 +116,9 @@ function NodeMenu({ node }: { node: FleetNode }) {
     <Menu label={`Actions for ${node.name}`}>
       <MenuItem icon={Pencil} onSelect={rename}>
         Rename
+      </MenuItem>
+      <MenuItem icon={Code} onSelect={() => editSSHHost(node)}>
+        SSH host…
       </MenuItem>
       {!(node.builtIn && node.online) && (
         <MenuItem icon={Trash2} danger onSelect={forget}>

@@ -80,7 +80,7 @@ export function useSessionTargets(): Target[] | undefined {
 /** The actions, places, workspaces and sections of Settings that this person's role has. */
 export function useOtherTargets(): Target[] {
   const navigate = useNavigate();
-  const workspaces = useWorkspaces() ?? [];
+  const workspaces = useWorkspaces()?.filter(({ archivedAt }) => !archivedAt) ?? [];
   const sections = useSections();
   const runs = useCan("run");
   const admin = useCan("admin");

@@ -49,7 +49,9 @@ type Scope = Pick<Draft, "workspaceId" | "nodeId">;
 
 export function ScopeFields({ value, onChange, any = "Any" }: { value: Scope; onChange: (scope: Scope) => void; any?: string }) {
   const { workspaceId, nodeId } = value;
-  const workspaces = useWorkspaces()?.toSorted(byOrder);
+  const workspaces = useWorkspaces()
+    ?.filter(({ id, archivedAt }) => !archivedAt || id === workspaceId)
+    .sort(byOrder);
   const nodes = useNodes()?.toSorted((a, b) => a.name.localeCompare(b.name));
   return (
     <div className="flex gap-3">

@@ -9,6 +9,7 @@ import { SummaryRow } from "@/features/context/SummaryRow";
 import { Markdown } from "@/features/markdown/Markdown";
 import { CheckLink } from "@/features/nodes/CheckLink";
 import { QuestionCard } from "@/features/questions/QuestionCard";
+import { isSetup, SetupRow } from "@/features/worktrees/SetupRow";
 import { count, sentence } from "@/lib/format";
 import { Button } from "@/ui/Button";
 import { Fold } from "@/ui/Fold";
@@ -99,6 +100,7 @@ function Content({ entry, text, marked }: { entry: Entry; text: string; marked: 
   if (kind === "prompt") return <PromptRow entry={entry} text={text} />;
   if (kind === "message") return <Markdown text={text} className="text-base leading-[1.65]" />;
   if (kind === "turn") return <TurnEnd entry={entry} />;
+  if (tool && isSetup(entry)) return <SetupRow id={id} tool={tool} output={text} />;
   if (tool) return <ToolRow id={id} tool={tool} output={text} />;
   if (plan) return <Plan items={plan} />;
   if (approval) return <ApprovalCard approval={approval} />;

@@ -1,15 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
 import { clsx } from "clsx";
 import { CirclePause, CircleStop, CircleX, CloudOff, Hourglass, type LucideIcon } from "lucide-react";
+import { lazy, Suspense } from "react";
 import { useCan } from "@/api/auth";
 import { api, byId, call } from "@/api/client";
-import { useNode } from "@/api/resources";
+import { useNode, useWorkspace } from "@/api/resources";
 import { isEnded, isWaiting, type Session } from "@/api/types";
 import { CheckLink } from "@/features/nodes/CheckLink";
 import { formatDuration, sentence } from "@/lib/format";
 import { Prose } from "@/ui/Notice";
 import { useClock } from "@/ui/Time";
 import type { Feed } from "./feed";
+
+const SetupChoices = lazy(() => import("@/features/worktrees/SetupChoices"));
 
 /** A working agent is often silent for less than this. */
 const quietAfterMs = 30_000;
@@ -27,6 +30,7 @@ function stateOf(
   node: string,
   quiet: string,
   runs: boolean,
+  archived: boolean,
 ): [icon: LucideIcon, text: string, failed?: boolean] | undefined {
   if (session.state === "offline") {
     const last = session.lastState ? ` It was ${doing[session.lastState]} when last heard from.` : "";
@@ -38,7 +42,13 @@ function stateOf(
   if (session.following && session.state !== "failed" && !session.heldUp) return undefined; // what is in place of its composer says it
   if (isEnded(session)) {
     // The composer says the same to those who have one.
-    const next = runs ? "" : session.resumable ? "It can be resumed." : "It cannot be resumed.";
+    const next = archived
+      ? "Its workspace is archived, and takes no new work."
+      : runs
+        ? ""
+        : session.resumable
+          ? "It can be resumed."
+          : "It cannot be resumed.";
     return session.state === "failed"
       ? [CircleX, `This session failed. ${session.error ? sentence(session.error) : ""} ${next}`, true]
       : [CircleStop, `This session was stopped. ${next}`];
@@ -73,7 +83,9 @@ function useQuiet(session: Session, feed: Feed): string {
 export function SessionState({ session, feed }: { session: Session; feed: Feed }) {
   const node = useNode(session.nodeId)?.name ?? "Its Node";
   const quiet = useQuiet(session, feed);
-  const [Icon, text, failed] = stateOf(session, node, quiet, useCan("run")) ?? [];
+  const runs = useCan("run");
+  const archived = Boolean(useWorkspace(session.workspaceId)?.archivedAt);
+  const [Icon, text, failed] = stateOf(session, node, quiet, runs, archived) ?? [];
   return (
     // A count of seconds is not worth reading out.
     <div role="status" aria-live={quiet ? "off" : undefined} className="mx-auto w-full max-w-3xl shrink-0 px-3 md:px-4">
@@ -93,6 +105,11 @@ export function SessionState({ session, feed }: { session: Session; feed: Feed }
             {session.state === "failed" && session.error?.startsWith(`start ${session.agent}:`) && <CheckLink nodeId={session.nodeId} />}
           </span>
         </p>
+      )}
+      {runs && session.setup === "unfinished" && session.resumable && !archived && (
+        <Suspense>
+          <SetupChoices session={session} />
+        </Suspense>
       )}
     </div>
   );

@@ -4,6 +4,7 @@ import { lazy, type ReactNode } from "react";
 import { useCan } from "@/api/auth";
 import { isEnded, type Session, sessionLabel } from "@/api/types";
 import { openCompact } from "@/features/context/open";
+import { VSCodeItem } from "@/features/vscode/open";
 import { baseURL } from "@/lib/base";
 import { openDialog } from "@/ui/Dialogs";
 import { Menu, MenuItem, MenuSeparator } from "@/ui/Menu";
@@ -64,6 +65,7 @@ function Items({ session, children }: { session: Session; children?: ReactNode }
           Resume in a terminal…
         </MenuItem>
       )}
+      {runs && <VSCodeItem nodeId={session.nodeId} path={session.localPath} />}
       {children}
       {runs && (
         <>

@@ -33,6 +33,7 @@ export function statusOf(session: Session): Status {
   if (isWaiting(session)) return status("needs-me", "Needs you", Hand, "text-attention");
   if (session.heldUp) return status("working", "Held up", CirclePause, "text-danger");
   if (session.terminal?.state === "waiting") return status("idle", "Waiting", CirclePause, "text-accent");
+  if (session.setup === "running") return working("Setting up");
   if (session.state === "running") return working("Working");
   if (session.state === "cancelling") return working("Cancelling");
   if (session.state !== "idle") return working("Starting");

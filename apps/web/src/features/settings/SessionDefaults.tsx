@@ -15,7 +15,7 @@ const mutationKey = ["settings"];
 /** The Host's settings, saved as they are changed. */
 export function SessionDefaults() {
   const saved = useQuery(settings.query());
-  const workspaces = useWorkspaces() ?? [];
+  const workspaces = useWorkspaces()?.filter(({ archivedAt }) => !archivedAt) ?? [];
   const nodes = useNodes() ?? [];
   const { mutate: change } = useMutation({
     mutationKey,

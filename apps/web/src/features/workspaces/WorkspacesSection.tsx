@@ -5,6 +5,7 @@ import { useCatalog } from "@/features/filing/catalog";
 import DragLayer from "@/features/filing/DragLayer";
 import { Button } from "@/ui/Button";
 import { Empty } from "@/ui/Notice";
+import { Archived } from "./Archived";
 import { chooseWorkspace, createWorkspace } from "./actions";
 import { WorkspaceCard } from "./WorkspaceCard";
 
@@ -52,6 +53,7 @@ export function WorkspacesSection() {
           {create}
         </Empty>
       )}
+      <Archived />
       {area && <DragLayer area={area} catalog={catalog} />}
     </div>
   );

@@ -25,7 +25,10 @@ export default function WorktreeSettingsDialog({ workspace, onClose }: { workspa
       <Field label="Base branch" hint="New worktrees start from it, and are integrated into it.">
         <Input {...text("base")} data-autofocus placeholder="The repository’s default" />
       </Field>
-      <Field label="Files to copy in" hint="One to a line, from the placement’s folder; * matches any name. They never reach a diff or a commit.">
+      <Field
+        label="Files to copy in"
+        hint="One to a line, from the placement’s folder; * matches any name. They never reach a diff or a commit."
+      >
         <Textarea {...text("copy")} rows={2} placeholder=".env" />
       </Field>
       <Field

@@ -1,10 +1,13 @@
-import { ArrowDown, ArrowUp, FolderInput, FolderPen, FolderPlus, Pencil, Trash2 } from "lucide-react";
+import { Archive, ArrowDown, ArrowUp, FolderInput, FolderPen, FolderPlus, GitBranch, Pencil, Trash2 } from "lucide-react";
+import { useCan } from "@/api/auth";
 import { chatsId, type Placement, type Workspace } from "@/api/types";
 import type { Catalog } from "@/features/filing/arrange";
 import { step } from "@/features/filing/moves";
 import { type Item, stepOf } from "@/features/filing/plan";
+import { VSCodeItem } from "@/features/vscode/open";
 import { MenuItem, MenuSeparator } from "@/ui/Menu";
 import { addPlacement, chooseWorkspace, deleteWorkspace, removePlacement, renameWorkspace, repointPlacement } from "./actions";
+import { archiveWorkspace, editWorktreeSettings } from "./open";
 
 export function MoveItems({ catalog, item }: { catalog: Catalog; item: Item }) {
   return (
@@ -21,6 +24,7 @@ export function MoveItems({ catalog, item }: { catalog: Catalog; item: Item }) {
 
 /** The menu of a workspace other than Chats, in the tree and on its card. */
 export function WorkspaceItems({ catalog, workspace }: { catalog: Catalog; workspace: Workspace }) {
+  const approves = useCan("approve");
   return (
     <>
       <MenuItem icon={FolderPlus} onSelect={() => addPlacement(catalog, workspace)}>
@@ -29,8 +33,16 @@ export function WorkspaceItems({ catalog, workspace }: { catalog: Catalog; works
       <MenuItem icon={Pencil} onSelect={() => renameWorkspace(workspace)}>
         Rename…
       </MenuItem>
+      {approves && (
+        <MenuItem icon={GitBranch} onSelect={() => editWorktreeSettings(workspace)}>
+          Worktree settings…
+        </MenuItem>
+      )}
       <MoveItems catalog={catalog} item={{ kind: "workspace", id: workspace.id }} />
       <MenuSeparator />
+      <MenuItem icon={Archive} onSelect={() => archiveWorkspace(workspace)}>
+        Archive…
+      </MenuItem>
       <MenuItem icon={Trash2} danger onSelect={() => deleteWorkspace(workspace)}>
         Delete…
       </MenuItem>
@@ -46,6 +58,7 @@ export function PlacementItems({ catalog, placement }: { catalog: Catalog; place
       <MoveItems catalog={catalog} item={item} />
       {placement.workspaceId !== chatsId && (
         <>
+          <VSCodeItem nodeId={placement.nodeId} path={placement.localPath} />
           <MenuItem icon={FolderInput} onSelect={() => chooseWorkspace(catalog, item)}>
             Move to workspace…
           </MenuItem>

@@ -15,7 +15,11 @@ export default function SetupChoices({ session }: { session: Session }) {
     mutationFn: (skip: boolean) =>
       call(api.POST("/api/sessions/{id}/setup", { params: byId(session.id), body: { skip } })).then(sessions.put),
   });
-  const button = (skip: boolean) => ({ disabled: go.isPending, busy: go.isPending && go.variables === skip, onClick: () => go.mutate(skip) });
+  const button = (skip: boolean) => ({
+    disabled: go.isPending,
+    busy: go.isPending && go.variables === skip,
+    onClick: () => go.mutate(skip),
+  });
   return (
     <div className="mb-2 flex flex-wrap gap-2 max-md:*:flex-auto">
       <Button tone="primary" icon={RotateCw} {...button(false)}>
