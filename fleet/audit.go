@@ -11,6 +11,7 @@ const (
 	AuditSecurity AuditCategory = "security" // people, sign-ins, tokens, Nodes and settings
 	AuditDecision AuditCategory = "decision" // what became of each approval and question
 	AuditWork     AuditCategory = "work"     // workspaces, placements, sessions and turns
+	AuditAccess   AuditCategory = "access"   // files that were read
 	AuditRefusal  AuditCategory = "refusal"  // failed sign-ins and enrollments, and forbidden changes
 )
 
@@ -18,7 +19,7 @@ const (
 type AuditRecord struct {
 	ID       int64         `json:"id" doc:"Rises with each record."`
 	At       time.Time     `json:"at"`
-	Category AuditCategory `json:"category" enum:"security,decision,work,refusal"`
+	Category AuditCategory `json:"category" enum:"security,decision,work,access,refusal"`
 	Action   string        `json:"action" doc:"Such as session.stopped. More may be added."`
 	ActorID  string        `json:"actorId,omitempty" doc:"That of a person, a token or a Node."`
 	Actor    string        `json:"actor" doc:"Its name at the time."`

@@ -4,25 +4,26 @@ import "time"
 
 // Node is a machine that runs agents.
 type Node struct {
-	ID           string     `json:"id"`
-	Name         string     `json:"name"`
-	Online       bool       `json:"online"`
-	BuiltIn      bool       `json:"builtIn,omitempty" doc:"It runs inside the Host's process."`
-	Agents       []Agent    `json:"agents" doc:"A session that names no agent gets the first available one."`
-	MaxSessions  int        `json:"maxSessions"`
-	LiveSessions int        `json:"liveSessions"`
-	YOLO         bool       `json:"yolo" doc:"Its sessions are YOLO unless their request says otherwise."`
-	Limits       NodeLimits `json:"limits" doc:"What its owner forbids, as it last reported. The Node enforces these, and the Host cannot change them."`
-	OS           string     `json:"os"`
-	Arch         string     `json:"arch"`
-	Version      string     `json:"version"`
-	MachineID    string     `json:"machineId" doc:"A one-way id by which a client recognises the Node of its own machine."`
-	Login        string     `json:"login,omitempty" doc:"Its user and host name, as it last reported them: a guess at its SSH host."`
-	SSHHost      string     `json:"sshHost,omitempty" doc:"How people reach it by SSH, for VS Code."`
-	Fingerprint  string     `json:"fingerprint"`
-	EnrolledAt   time.Time  `json:"enrolledAt"`
-	LastSeenAt   time.Time  `json:"lastSeenAt" doc:"When it last connected or disconnected."`
-	Rev          int64      `json:"rev"`
+	ID           string      `json:"id"`
+	Name         string      `json:"name"`
+	Online       bool        `json:"online"`
+	BuiltIn      bool        `json:"builtIn,omitempty" doc:"It runs inside the Host's process."`
+	Agents       []Agent     `json:"agents" doc:"A session that names no agent gets the first available one."`
+	MaxSessions  int         `json:"maxSessions"`
+	LiveSessions int         `json:"liveSessions"`
+	YOLO         bool        `json:"yolo" doc:"Its sessions are YOLO unless their request says otherwise."`
+	Limits       NodeLimits  `json:"limits" doc:"What its owner forbids, as it last reported. The Node enforces these, and the Host cannot change them."`
+	ExtraRoots   []ExtraRoot `json:"extraRoots,omitempty" doc:"The folders that its owner lets operators browse, besides placements and worktrees."`
+	OS           string      `json:"os"`
+	Arch         string      `json:"arch"`
+	Version      string      `json:"version"`
+	MachineID    string      `json:"machineId" doc:"A one-way id by which a client recognises the Node of its own machine."`
+	Login        string      `json:"login,omitempty" doc:"Its user and host name, as it last reported them: a guess at its SSH host."`
+	SSHHost      string      `json:"sshHost,omitempty" doc:"How people reach it by SSH, for VS Code."`
+	Fingerprint  string      `json:"fingerprint"`
+	EnrolledAt   time.Time   `json:"enrolledAt"`
+	LastSeenAt   time.Time   `json:"lastSeenAt" doc:"When it last connected or disconnected."`
+	Rev          int64       `json:"rev"`
 }
 
 // NodeLimits is what a Node's owner forbids. The zero value forbids nothing.

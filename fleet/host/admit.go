@@ -185,6 +185,7 @@ func (h *Host) described(row hoststore.Node, a *applicant) hoststore.Node {
 	row.PublicKey, row.Fingerprint, row.LastSeenAt = a.key, string(enroll.FingerprintOf(a.key)), h.now()
 	row.Agents, row.MaxSessions, row.YOLO = withChecks(a.Agents, row.Agents), a.MaxSessions, a.YOLO
 	row.Limits, row.Login = a.Limits, loginOf(&a.Hello)
+	row.ExtraRoots = extraRoots(row.ID, a.ExtraRoots)
 	row.OS, row.Arch, row.Version, row.MachineID = a.OS, a.Arch, a.Version, a.MachineID
 	return row
 }

@@ -21,11 +21,12 @@ const requestTimeout = 15 * time.Second
 // link is the connection of one Node.
 type link struct {
 	*transport.Link
-	nodeID   string
-	nodeName string               // as it was on connecting, for messages
-	skew     atomic.Int64         // the nanoseconds added to the Node's times to make them the Host's
-	uploads  chan struct{}        // holds a token for each that is under way
-	checks   map[string]*checkRun // those under way, by agent; under the catalog's lock
+	nodeID    string
+	nodeName  string               // as it was on connecting, for messages
+	skew      atomic.Int64         // the nanoseconds added to the Node's times to make them the Host's
+	uploads   chan struct{}        // holds a token for each that is under way
+	transfers chan struct{}        // and for each download, and each upload of a file
+	checks    map[string]*checkRun // those under way, by agent; under the catalog's lock
 
 	ctx    context.Context // ends with the link
 	cancel context.CancelFunc
@@ -60,6 +61,7 @@ func (h *Host) nodeHandler(builtIn bool) http.Handler {
 			return
 		}
 		l := &link{Link: conn, nodeID: admitted.ID, nodeName: admitted.Name, uploads: make(chan struct{}, maxUploads)}
+		l.transfers = make(chan struct{}, fleet.MaxTransfers)
 		h.compareClocks(l, a.Time)
 		if !h.spawn(func() { h.serve(l, a.ChatsPath) }) {
 			conn.Close()
@@ -134,13 +136,18 @@ func (l *link) requestWithin(ctx context.Context, limit time.Duration, request w
 			reply, err = wire.NewReader(stream).Receive()
 		}
 	}
+	return reply, l.outcome(reply, err)
+}
+
+// outcome words the failure to get a reply, or the failure that it reports.
+func (l *link) outcome(reply wire.Message, err error) error {
 	switch {
 	case err != nil:
-		return reply, fleet.Errorf(fleet.ErrNodeOffline, "the Node %q did not answer; try again when it is back online", l.nodeName)
+		return fleet.Errorf(fleet.ErrNodeOffline, "the Node %q did not answer; try again when it is back online", l.nodeName)
 	case reply.Error != nil:
-		return reply, fleet.Errorf(vetCode(reply.Error.Code), "on the Node %q, %s", l.nodeName, sentence(reply.Error.Message))
+		return fleet.Errorf(vetCode(reply.Error.Code), "on the Node %q, %s", l.nodeName, sentence(reply.Error.Message))
 	}
-	return reply, nil
+	return nil
 }
 
 // call is request for a reply that must have the part that pick returns.

@@ -57,6 +57,8 @@ type Config struct {
 	Env []string
 	// ChatsDir is the folder of the Chats workspace, by default one beside DataDir.
 	ChatsDir string
+	// ExtraRoots are folders that operators may browse, besides placements and worktrees. They must be within the Limits.
+	ExtraRoots []string
 	// PrivateDirs, if set, lists other folders of Fleet's that, like DataDir, no session may work in or above.
 	PrivateDirs func() []string
 

@@ -125,7 +125,7 @@ func (n *Node) hello() wire.Hello {
 	hello := wire.Hello{
 		HostID: n.cfg.HostID, Hostname: hostname, Agents: n.agents(), MaxSessions: n.cfg.MaxSessions, YOLO: n.cfg.YOLO, Limits: n.cfg.Limits,
 		ChatsPath: n.chatsPath(), OS: runtime.GOOS, Arch: runtime.GOARCH, Version: fleet.Version(), MachineID: n.machineID,
-		User: userName(), ProcessID: n.processID, Time: time.Now(),
+		User: userName(), ExtraRoots: n.cfg.ExtraRoots, ProcessID: n.processID, Time: time.Now(),
 	}
 	n.mu.Lock()
 	defer n.mu.Unlock()

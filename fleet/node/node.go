@@ -21,6 +21,7 @@ import (
 	"github.com/agentfleet/agentfleet/enroll"
 	"github.com/agentfleet/agentfleet/enroll/private"
 	"github.com/agentfleet/agentfleet/fleet"
+	"github.com/agentfleet/agentfleet/fleet/node/files"
 )
 
 const keyFile = "node.key"
@@ -38,6 +39,7 @@ type Node struct {
 	processID string
 	realChats string // where the Chats folder really was on opening, if folders are limited
 	warnChats sync.Once
+	finder    files.Finder
 
 	ctx     context.Context // ends when the Node closes
 	cancel  context.CancelCauseFunc
@@ -84,6 +86,9 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 	}
 	if err := n.takeFolder(n.resolveLimits); err != nil {
 		return nil, err
+	}
+	if err := n.prepareFiles(); err != nil {
+		return nil, errors.Join(err, n.Close())
 	}
 	n.machineID, n.cfg.Link.Logger = enroll.MachineID(), n.log
 	if n.cfg.Link.Identity, err = enroll.LoadOrCreateIdentity(filepath.Join(n.cfg.DataDir, keyFile)); err == nil {

@@ -43,6 +43,10 @@ func (n *Node) handle(ctx context.Context, stream net.Conn) {
 		reply.Agent, err = n.checkAgent(ctx, *request.CheckAgent)
 	case request.AgentSessions != nil:
 		reply.AgentSessionList, err = n.agentSessions(ctx, *request.AgentSessions)
+	case request.Files != nil:
+		if reply.FileReply, err = n.serveFiles(ctx, *request.Files, stream, in); reply.FileReply == nil && err == nil {
+			return
+		}
 	case request.Release != nil:
 		err = n.release(ctx, *request.Release)
 	case request.Inventory != nil:

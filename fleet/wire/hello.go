@@ -21,6 +21,7 @@ type Hello struct {
 	YOLO        bool             `json:"yolo,omitempty"`
 	Limits      fleet.NodeLimits `json:"limits,omitzero"`
 	ChatsPath   string           `json:"chatsPath,omitempty"`
+	ExtraRoots  []string         `json:"extraRoots,omitempty"`
 
 	User      string    `json:"user,omitempty"`
 	OS        string    `json:"os"`

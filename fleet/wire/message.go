@@ -43,6 +43,9 @@ type Message struct {
 	Terminal  *TerminalCall  `json:"terminal,omitempty"`
 	Terminals *TerminalReply `json:"terminals,omitempty"`
 
+	Files     *FileRequest `json:"files,omitempty"`
+	FileReply *FileReply   `json:"fileReply,omitempty"`
+
 	Error *fleet.Error `json:"error,omitempty"` // the reply to a request that failed
 }
 

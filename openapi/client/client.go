@@ -47,7 +47,7 @@ func New(hostURL, token string, options ...Option) (*Client, error) {
 		url: base, token: func() string { return token }, patience: 15 * time.Second,
 		transport: &http.Transport{
 			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true,
-			MaxIdleConnsPerHost: 16, IdleConnTimeout: 30 * time.Second,
+			MaxIdleConnsPerHost: 16, IdleConnTimeout: 30 * time.Second, ExpectContinueTimeout: time.Second,
 			DialContext: (&net.Dialer{Timeout: connectTimeout}).DialContext, TLSHandshakeTimeout: connectTimeout,
 		},
 	}

@@ -8,8 +8,8 @@ output-options:
   additional-initialisms: [IDs]
   # The stream and the export are written by hand, and a Go program has no use for the document.
   exclude-operation-ids: [watch, attachTerminal, uploadToTerminal, export, document]
-  # Those that work through cookies are for browsers.
-  exclude-tags: [Browser]
+  # Those that work through cookies are for browsers, and each method for files serves three kinds of root.
+  exclude-tags: [Browser, Files]
   user-templates:
     imports.tmpl: client/templates/imports.tmpl
     client.tmpl: client/templates/methods.tmpl

@@ -110,6 +110,22 @@ func access() map[string][]fleet.Scope {
 		"GET /api/nodes/{id}/tmux-sessions":             {fleet.ScopeRun, fleet.ScopeApprove},
 		"DELETE /api/nodes/{id}/tmux-sessions/{tmuxId}": {fleet.ScopeRun, fleet.ScopeApprove},
 
+		"GET /api/placements/{id}/files":      run,
+		"GET /api/placements/{id}/files/info": run,
+		"GET /api/placements/{id}/files/find": run,
+		"GET /api/placements/{id}/files/raw":  run,
+		"PUT /api/placements/{id}/files/raw":  {fleet.ScopeRun, fleet.ScopeApprove},
+		"GET /api/worktrees/{id}/files":       run,
+		"GET /api/worktrees/{id}/files/info":  run,
+		"GET /api/worktrees/{id}/files/find":  run,
+		"GET /api/worktrees/{id}/files/raw":   run,
+		"PUT /api/worktrees/{id}/files/raw":   {fleet.ScopeRun, fleet.ScopeApprove},
+		"GET /api/roots/{id}/files":           run,
+		"GET /api/roots/{id}/files/info":      run,
+		"GET /api/roots/{id}/files/find":      run,
+		"GET /api/roots/{id}/files/raw":       run,
+		"PUT /api/roots/{id}/files/raw":       {fleet.ScopeRun, fleet.ScopeApprove},
+
 		"GET /api/webhooks":                     admin,
 		"POST /api/webhooks":                    adminSensitive,
 		"PATCH /api/webhooks/{id}":              admin, // a new URL also needs sensitive

@@ -60,6 +60,8 @@ func expected(t *testing.T, pattern string) []fleet.Scope {
 		{`/api/push/`, "account"},
 		{`/api/account/|^(POST|DELETE) /api/passkeys|^POST /api/tokens`, "account sensitive"},
 		{`/api/(passkeys|sign-ins|pairings|tokens)`, "account"},
+		{`^PUT .*/files/raw$`, "run approve"}, // a file can be a command
+		{`/{id}/files`, "run"},
 		{`/folders$`, "place"}, // it shows more of a machine than its placements do
 		{`/doctor$`, "run"},    // it starts agents
 		{`/agent-sessions$`, "run"},

@@ -25,6 +25,7 @@ func (s *server) addRoutes() {
 	s.addInboxRoutes()
 	s.addRuleRoutes()
 	s.addQuestionRoutes()
+	s.addFileRoutes()
 	s.addTerminalRoutes()
 }
 
@@ -38,7 +39,7 @@ func (s *server) addHostRoutes() {
 	add(g, "PUT /api/settings", "setSettings", "Replace the Host's settings", withBody(h.SetSettings))
 	add(g, "GET /api/audit", "audit", "List who changed what, newest first",
 		func(ctx context.Context, in *struct {
-			Category fleet.AuditCategory `query:"category" enum:"security,decision,work,refusal"`
+			Category fleet.AuditCategory `query:"category" enum:"security,decision,work,access,refusal"`
 			ActorID  string              `query:"actorId" doc:"Only what this person, token or Node did."`
 			TargetID string              `query:"targetId" doc:"Only what was done to this."`
 			param.Page

@@ -29,7 +29,7 @@ const maxWaitMS = 365 * 24 * 3600 * 1000
 // Flags are the settings of a Node that do not concern its Host.
 type Flags struct {
 	name, copilot, contextTier, chatsDir string
-	agents, trusted                      []string
+	agents, trusted, browsable           []string
 	maxSessions                          int
 	approvalTimeoutMS, hostGraceMS       int64
 	mock, noMock, yolo, resetLimits      bool
@@ -62,6 +62,8 @@ func Register(flags *pflag.FlagSet) *Flags {
 	settings.Bind(flags, "host-grace-ms", "FLEET_HOST_GRACE_MS", "hostGraceMs")
 	flags.StringVar(&f.chatsDir, "chats-dir", "", "the `folder` that Chats works in (default: a scratch folder beside the data folder)")
 	settings.Bind(flags, "chats-dir", "FLEET_CHATS_DIR", "chatsDir")
+	flags.StringArrayVar(&f.browsable, "browse-folder", nil, "let operators browse, download from and upload to this `folder` too; repeatable")
+	settings.Bind(flags, "browse-folder", "FLEET_BROWSE_FOLDERS", "browseFolders")
 	f.registerLimits(flags)
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		switch name {
@@ -101,6 +103,9 @@ func (f *Flags) Config(dataDir string, log *slog.Logger) (node.Config, error) {
 		HostGrace:       time.Duration(f.hostGraceMS) * time.Millisecond,
 	}
 	if cfg.Limits.Folders, err = folderList(f.limits.Folders); err != nil {
+		return node.Config{}, err
+	}
+	if cfg.ExtraRoots, err = folderList(f.browsable); err != nil {
 		return node.Config{}, err
 	}
 	if f.yolo && !f.limits.NoYOLO { // it may have come from a .env that nobody looked at

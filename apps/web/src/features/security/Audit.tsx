@@ -14,8 +14,8 @@ import { byWay } from "./words";
 
 type Category = Schema<"AuditRecord">["category"];
 
-const categories: Category[] = ["security", "decision", "work", "refusal"];
-const names: Record<Category, string> = { security: "Security", decision: "Decision", work: "Work", refusal: "Refusal" };
+const categories: Category[] = ["security", "decision", "work", "access", "refusal"];
+const names: Record<Category, string> = { security: "Security", decision: "Decision", work: "Work", access: "Access", refusal: "Refusal" };
 
 export function Audit() {
   const [category, setCategory] = useState<Category>();
