@@ -1,7 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { defineConfig } from "@playwright/test";
+import { wholeChromium } from "./e2e/support/chromium.ts";
 
-const chromium = process.env.FLEET_TEST_CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+const launchOptions = { executablePath: process.env.FLEET_TEST_HEADLESS_SHELL ?? wholeChromium.launchOptions.executablePath };
 
 export default defineConfig({
   testDir: "e2e",
@@ -13,7 +13,7 @@ export default defineConfig({
   expect: { timeout: 20_000 },
   reporter: "list",
   // A service worker can hide requests from page.route, so only the tests that are about it allow it.
-  use: { launchOptions: { executablePath: chromium }, actionTimeout: 20_000, serviceWorkers: "block" },
+  use: { launchOptions, actionTimeout: 20_000, serviceWorkers: "block" },
   // A test runs at both sizes, unless its title has @desk or @phone.
   projects: [
     { name: "desk", grepInvert: /@phone/, use: { viewport: { width: 1440, height: 900 } } },

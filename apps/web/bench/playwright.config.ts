@@ -1,4 +1,5 @@
 import { defineConfig } from "@playwright/test";
+import { wholeChromium } from "../e2e/support/chromium.ts";
 import e2e from "../playwright.config.ts";
 
 // Benchmarks print figures and assert nothing about time. Run them alone, after `npm run build`.
@@ -11,5 +12,5 @@ export default defineConfig({
   timeout: 600_000,
   expect: { timeout: 120_000 },
   reporter: "list",
-  use: { ...e2e.use, viewport: { width: 1440, height: 900 } },
+  use: { ...e2e.use, ...wholeChromium, viewport: { width: 1440, height: 900 } },
 });

@@ -1,7 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { wholeChromium } from "./support/chromium";
 import { expect, test } from "./support/test";
 import { answer, asking, blockedTone, card, doneTone, listen, prompt, rested, waitFor } from "./support/wall";
+
+test.use(wholeChromium);
 
 /** Opens the wall, and gives it the click that a browser wants before it makes a sound. */
 async function watch(page, name) {

@@ -88,6 +88,7 @@ test("a session is adopted, handed back and deleted @desk", async ({ page, fleet
   await page.getByRole("button", { name: "New session" }).first().click();
   await expect(page.getByRole("dialog").getByRole("link", { name: "Continue from a terminal…" })).toHaveAttribute("href", /\/continue/);
   await page.keyboard.press("Escape");
+  await expect(page.locator("dialog")).toHaveCount(0);
   await page.keyboard.press("ControlOrMeta+k");
   await page.getByRole("dialog").getByRole("combobox").fill("adopt");
   await page.getByRole("option", { name: "Continue from a terminal…" }).click();

@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { button, dialog, row, section, signInAs } from "./support/auth";
+import { wholeChromium } from "./support/chromium";
 import { startProxy } from "./support/proxy";
 import { standInForPushManager, startReceiver } from "./support/receiver";
 import { test as base, expect, expectSound } from "./support/test";
@@ -66,6 +67,8 @@ async function turnOn(page, root) {
       ),
   };
 }
+
+test.use(wholeChromium);
 
 test.describe("push", () => {
   test.use({ serviceWorkers: "allow", permissions: ["notifications"] });

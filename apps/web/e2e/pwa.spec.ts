@@ -1,5 +1,8 @@
 import { join } from "node:path";
+import { wholeChromium } from "./support/chromium";
 import { expect, expectSound, test } from "./support/test";
+
+test.use(wholeChromium);
 
 test.describe("the service worker @desk", () => {
   test.use({ serviceWorkers: "allow" });

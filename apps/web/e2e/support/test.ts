@@ -60,7 +60,9 @@ export async function slowDoubleClick(locator, settled) {
 export async function expectSound(page, themes = ["dark", "light"]) {
   for (const colorScheme of themes) {
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
-    const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+    const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ["violations"] });
+    // A theme changes nothing but colours.
+    const { violations } = await (colorScheme === themes[0] ? axe : axe.withRules(["color-contrast", "link-in-text-block"])).analyze();
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
     expect(serious.map(({ id, nodes }) => `${colorScheme} ${id}: ${nodes.map((node) => `${node.html} ${node.failureSummary}`)}`)).toEqual(
       [],
