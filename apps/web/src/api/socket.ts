@@ -12,16 +12,18 @@ const patience = 3;
 /** The code with which the Host closes a socket whose sign-in has ended, or whose role has changed. */
 const accessChanged = 1008;
 
-interface Handlers {
+interface Handlers<Down> {
   /** `again` says that there was a gap, in which changes may have been missed. */
   opened: (again: boolean) => void;
-  received: (frame: ServerFrame) => void;
+  received: (frame: Down) => void;
+  /** Takes binary messages. */
+  bytes?: (bytes: Uint8Array) => void;
   /** The Host refused or ended the socket, perhaps because the sign-in is over. */
   dropped: () => Promise<unknown>;
 }
 
-/** The one WebSocket. It reconnects for ever, and leaves one that has stalled without closing. */
-export class Socket {
+/** A WebSocket to the Host: the one stream, or a terminal's. It reconnects for ever, and leaves one that has stalled without closing. */
+export class Socket<Down extends { type: string } = ServerFrame, Up = ClientFrame> {
   readonly connection = createStore<Connection>("connecting");
   #ws?: WebSocket;
   #timer?: ReturnType<typeof setTimeout>;
@@ -31,8 +33,8 @@ export class Socket {
   #gap = false;
 
   constructor(
-    private readonly url: string,
-    private readonly on: Handlers,
+    private readonly url: string | (() => string),
+    private readonly on: Handlers<Down>,
   ) {}
 
   start() {
@@ -58,15 +60,16 @@ export class Socket {
     }
   }
 
-  send(frame: ClientFrame): boolean {
+  send(frame: Up | { type: "ping" } | Uint8Array<ArrayBuffer>): boolean {
     if (this.#ws?.readyState !== WebSocket.OPEN) return false;
-    this.#ws.send(JSON.stringify(frame));
+    this.#ws.send(frame instanceof Uint8Array ? frame : JSON.stringify(frame));
     return true;
   }
 
   #connect() {
     this.#abandon();
-    const ws = new WebSocket(this.url);
+    const ws = new WebSocket(typeof this.url === "string" ? this.url : this.url());
+    ws.binaryType = "arraybuffer";
     this.#ws = ws;
     this.#silentBeats = -patience; // a handshake may take longer than an answer
     this.#after(heartbeat, () => this.#beat());
@@ -75,12 +78,15 @@ export class Socket {
       this.on.opened(this.#gap);
       this.connection.set("live");
     };
-    ws.onmessage = (message: MessageEvent<string>) => {
-      // Only a word from the Host shows that a socket works: a proxy can accept one and hang up.
-      this.#silentBeats = this.#failures = 0;
+    ws.onmessage = ({ data }: MessageEvent<string | ArrayBuffer>) => {
+      const frame: Down | undefined = typeof data === "string" ? JSON.parse(data) : undefined;
+      this.#silentBeats = 0;
+      // Only a word from the Host shows that a socket works: a proxy can accept one and hang up, and so can the Host after an error.
+      if (frame?.type !== "error") this.#failures = 0;
       // Starting afresh ends the chain of timers, which Chrome slows to one a minute in a hidden tab.
       this.#after(heartbeat, () => this.#beat());
-      this.on.received(JSON.parse(message.data));
+      if (frame) this.on.received(frame);
+      else this.on.bytes?.(new Uint8Array(data as ArrayBuffer));
     };
     ws.onclose = ({ code }) => (code === accessChanged ? this.#renew() : this.#lose());
   }

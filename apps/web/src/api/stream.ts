@@ -25,6 +25,7 @@ interface Resources {
   settings: Schema<"Settings">;
   controls: Schema<"Controls">;
   activity: Schema<"Activity">;
+  terminal: Schema<"Terminal">;
   notifications: { rev?: never };
 }
 

@@ -14,6 +14,11 @@ export function Shell() {
   const phone = usePhone();
   const reads = useCan("read");
   const inSession = useMatch({ from: "/sessions/$sessionId", shouldThrow: false, select: () => true });
+  const inTerminal = useMatch({
+    from: "/terminals/{-$terminalId}",
+    shouldThrow: false,
+    select: ({ params }) => Boolean(params.terminalId),
+  });
   const inSettings = useMatch({ from: "/settings/{-$section}", shouldThrow: false, select: () => true });
   usePaletteShortcut();
   return (
@@ -26,7 +31,7 @@ export function Shell() {
           {reads || inSettings ? <Outlet /> : <Navigate to="/settings/{-$section}" replace />}
         </main>
       </div>
-      {phone && reads && !inSession && <BottomBar />}
+      {phone && reads && !inSession && !inTerminal && <BottomBar />}
       {reads && <Alerts />}
       <Dialogs />
     </div>

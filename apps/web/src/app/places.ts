@@ -1,5 +1,5 @@
 import type { LinkProps } from "@tanstack/react-router";
-import { type LucideIcon, TextSearch } from "lucide-react";
+import { type LucideIcon, SquareTerminal, TextSearch } from "lucide-react";
 import { type Scope, useAuth } from "@/api/auth";
 
 interface Place {
@@ -12,7 +12,10 @@ interface Place {
   keys?: string[];
 }
 
-const places: Place[] = [{ to: "/search", label: "Search", icon: TextSearch, scopes: ["read"], words: "find transcripts", keys: ["/"] }];
+const places: Place[] = [
+  { to: "/terminals/{-$terminalId}", label: "Terminals", icon: SquareTerminal, scopes: ["run", "approve"], words: "shell tmux" },
+  { to: "/search", label: "Search", icon: TextSearch, scopes: ["read"], words: "find transcripts", keys: ["/"] },
+];
 
 /** The places of this person's role that a phone's bottom bar has no room for. They head its Browse screen. */
 export function useFurtherPlaces() {

@@ -50,6 +50,7 @@ const routeTree = root.addChildren([
     validateSearch: (search): { node?: string } => ({ node: text(search.node) }),
   }),
   createRoute({ getParentRoute, path: "/review", component: lazy(() => import("@/features/review/QueueScreen")) }),
+  createRoute({ getParentRoute, path: "/terminals/{-$terminalId}", component: lazy(() => import("@/features/terminals/TerminalsScreen")) }),
   createRoute({ getParentRoute, path: "/browse", component: TreeScreen }),
   createRoute({
     getParentRoute,

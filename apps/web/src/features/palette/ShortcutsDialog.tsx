@@ -5,7 +5,7 @@ import { Switch } from "@/ui/Field";
 import { Keys } from "./Keys";
 import { apple, singleKeys } from "./shortcut";
 
-type Shortcut = [does: string, ...keys: string[]];
+export type Shortcut = [does: string, ...keys: string[]];
 
 const anywhere: Shortcut[] = [
   ["Search and commands", apple ? "⌘" : "Ctrl", "K"],
@@ -59,7 +59,7 @@ export default function ShortcutsDialog({ onClose }: { onClose: () => void }) {
   );
 }
 
-function Group({ title, shortcuts }: { title: string; shortcuts: Shortcut[] }) {
+export function Group({ title, shortcuts }: { title: string; shortcuts: Shortcut[] }) {
   return (
     <section>
       <h3 className="mb-1 font-medium text-ink-faint text-xs">{title}</h3>

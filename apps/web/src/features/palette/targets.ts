@@ -24,6 +24,7 @@ import { openNewSession } from "@/features/new-session/open";
 import { openConnectNode } from "@/features/nodes/open";
 import { statusOf } from "@/features/sessions/status";
 import { useSections } from "@/features/settings/sections";
+import { useTerminalTargets } from "@/features/terminals/targets";
 import { useStore } from "@/lib/store";
 import { openShortcuts } from "./open";
 import { type Findable, plain } from "./rank";
@@ -102,6 +103,7 @@ export function useOtherTargets(): Target[] {
     ...useFurtherPlaces().map(({ to, label, icon, keys, words }) =>
       target({ id: to, group: "Go to", label, icon, keys, run: () => navigate({ to }) }, words),
     ),
+    ...useTerminalTargets().map((fields) => target(...fields)),
     ...workspaces.toSorted(byOrder).map(({ id, name }) => {
       const run = () => navigate({ to: "/sessions", search: { workspace: id } });
       return target({ id, group: "Workspaces", label: name, icon: Box, run }, "workspace");
