@@ -4,6 +4,7 @@ import { lazy, type ReactNode } from "react";
 import { useCan } from "@/api/auth";
 import { isEnded, type Session, sessionLabel } from "@/api/types";
 import { openCompact } from "@/features/context/open";
+import { TerminalItem } from "@/features/terminals/open";
 import { VSCodeItem } from "@/features/vscode/open";
 import { baseURL } from "@/lib/base";
 import { openDialog } from "@/ui/Dialogs";
@@ -60,6 +61,7 @@ function Items({ session, children }: { session: Session; children?: ReactNode }
       <MenuItem icon={Download} onSelect={() => download(session)}>
         Export as Markdown
       </MenuItem>
+      <TerminalItem session={session} />
       {runs && session.agentSessionId && (
         <MenuItem icon={SquareTerminal} onSelect={() => openDialog((close) => <ResumeDialog session={session} onClose={close} />)}>
           Resume in a terminal…

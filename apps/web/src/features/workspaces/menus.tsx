@@ -4,6 +4,7 @@ import { chatsId, type Placement, type Workspace } from "@/api/types";
 import type { Catalog } from "@/features/filing/arrange";
 import { step } from "@/features/filing/moves";
 import { type Item, stepOf } from "@/features/filing/plan";
+import { TerminalItem } from "@/features/terminals/open";
 import { VSCodeItem } from "@/features/vscode/open";
 import { MenuItem, MenuSeparator } from "@/ui/Menu";
 import { addPlacement, chooseWorkspace, deleteWorkspace, removePlacement, renameWorkspace, repointPlacement } from "./actions";
@@ -55,6 +56,7 @@ export function PlacementItems({ catalog, placement }: { catalog: Catalog; place
   const item: Item = { kind: "placement", id: placement.id };
   return (
     <>
+      <TerminalItem placementId={placement.id} />
       <MoveItems catalog={catalog} item={item} />
       {placement.workspaceId !== chatsId && (
         <>
