@@ -21,6 +21,7 @@ const (
 	ErrRateLimited    Code = "rate_limited"    // too many tries; wait a moment
 	ErrNotFound       Code = "not_found"       // no such resource
 	ErrConflict       Code = "conflict"        // the resource's state does not allow this
+	ErrExists         Code = "exists"          // a file has that name, and the request did not ask to overwrite it
 	ErrInUse          Code = "in_use"          // a live session depends on the resource
 	ErrArchived       Code = "archived"        // the workspace is archived, and takes no new work
 	ErrNodeOffline    Code = "node_offline"    // the Node is not connected

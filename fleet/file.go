@@ -129,7 +129,7 @@ type FileContent struct {
 // FileWrite says where an upload goes. Folders that are missing are made.
 type FileWrite struct {
 	Path      string `json:"path"`
-	Overwrite bool   `json:"overwrite,omitempty"` // without it, an existing file is an [ErrConflict]
+	Overwrite bool   `json:"overwrite,omitempty"` // without it, an existing file is an [ErrExists]
 }
 
 // The characters that stand for the bytes from 0x80 up. They are for private use, so no script has them.

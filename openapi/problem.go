@@ -68,7 +68,7 @@ func statusOf(code fleet.Code) int {
 		return http.StatusTooManyRequests
 	case fleet.ErrNotFound:
 		return http.StatusNotFound
-	case fleet.ErrConflict, fleet.ErrInUse, fleet.ErrNodeOffline, fleet.ErrNodeFull, fleet.ErrSessionEnded,
+	case fleet.ErrConflict, fleet.ErrExists, fleet.ErrInUse, fleet.ErrNodeOffline, fleet.ErrNodeFull, fleet.ErrSessionEnded,
 		fleet.ErrAlreadyDecided, fleet.ErrQueueFull, fleet.ErrArchived, fleet.ErrUnsupported:
 		return http.StatusConflict
 	case fleet.ErrUnavailable:

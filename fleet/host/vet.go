@@ -61,7 +61,7 @@ func vetHello(hello *wire.Hello) {
 
 // vetCode keeps a Node from answering for the Host, as by telling a caller that its sign-in has ended.
 func vetCode(code fleet.Code) fleet.Code {
-	return oneOf(code, fleet.ErrConflict, fleet.ErrTooLarge, fleet.ErrNotFound,
+	return oneOf(code, fleet.ErrConflict, fleet.ErrExists, fleet.ErrTooLarge, fleet.ErrNotFound,
 		fleet.ErrInvalid, fleet.ErrForbidden, fleet.ErrNodeOffline, fleet.ErrNodeFull, fleet.ErrAgentMissing, fleet.ErrUnsupported, fleet.ErrInternal)
 }
 

@@ -13,7 +13,7 @@ func callFileRoutes(c caller) {
 	for _, root := range []string{"placements/" + n.PlacementID, "roots/" + extra} {
 		files := " /api/" + root + "/files"
 		c.call("PUT"+files+"/raw?path=docs/a.txt", "hello").want(201)
-		c.call("PUT"+files+"/raw?path=docs/a.txt", "again").wantProblem(409, fleet.ErrConflict, "already exists")
+		c.call("PUT"+files+"/raw?path=docs/a.txt", "again").wantProblem(409, fleet.ErrExists, "already exists")
 		for route, want := range map[string]string{
 			"?path=docs": `"name":"a.txt","type":"file","size":5`, "/info?path=docs": `"type":"folder"`,
 			"/find?q=dcsa": `"path":"docs/a.txt"`, "/raw?path=docs/a.txt": "hello",

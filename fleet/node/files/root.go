@@ -161,7 +161,7 @@ var (
 	errPrivate   = refusal{fleet.ErrForbidden, "is in one of Fleet's own data folders, which stay closed"}
 	errGit       = refusal{fleet.ErrForbidden, "is among git's own files, where an upload could make git run it"}
 	errChanged   = refusal{fleet.ErrConflict, "changed while it was being opened; try again"}
-	errExists    = refusal{fleet.ErrConflict, "already exists; choose another name, or ask to overwrite it"}
+	errExists    = refusal{fleet.ErrExists, "already exists; choose another name, or ask to overwrite it"}
 	errLoop      = refusal{fleet.ErrInvalid, "leads through too many links, or round in a circle"}
 	errNotFolder = refusal{fleet.ErrInvalid, "is not a folder"}
 	errFolder    = refusal{fleet.ErrInvalid, "is a folder, not a file"}
