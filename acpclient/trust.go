@@ -19,6 +19,8 @@ import (
 type Untrusted struct {
 	// Except holds the absolute paths of folders that are trusted.
 	Except []string `json:"except,omitempty"`
+	// CopyOf is a folder whose trust the session's folder shares, as a worktree does that of its checkout.
+	CopyOf string `json:"copyOf,omitempty"`
 	// Meta replaces [Asking.Meta], and Env holds KEY=VALUE pairs. They make the agent leave out the files that Ignored names.
 	Meta    acp.Meta `json:"meta,omitempty"`
 	Env     []string `json:"env,omitempty"`
@@ -31,8 +33,12 @@ type Untrusted struct {
 // inFolder returns what keeps the agent asking in cfg's folder.
 func (a Asking) inFolder(cfg Config) (Asking, error) {
 	u, folders := a.Untrusted, foldersAbove(cfg.Dir)
+	trusting := folders
+	if u.CopyOf != "" {
+		trusting = slices.Concat(folders, foldersAbove(u.CopyOf))
+	}
 	if u.Ignored == nil && u.Refuse == nil || slices.ContainsFunc(append(cfg.trustedFolders(), u.Except...), func(trusted string) bool {
-		return filepath.IsAbs(trusted) && slices.Contains(folders, foldersAbove(trusted)[0])
+		return filepath.IsAbs(trusted) && slices.Contains(trusting, foldersAbove(trusted)[0])
 	}) {
 		return a, nil
 	}

@@ -11,6 +11,7 @@ type Session struct {
 	PlacementID string `json:"placementId"`
 	NodeID      string `json:"nodeId"`
 	LocalPath   string `json:"localPath"`
+	WorktreeID  string `json:"worktreeId,omitempty" doc:"The worktree that it works in, if not in the placement's own folder."`
 	Agent       string `json:"agent"`
 	YOLO        bool   `json:"yolo" doc:"Its agent acts without asking."`
 	Tags        []Tag  `json:"tags,omitempty"`
@@ -68,7 +69,7 @@ type Tokens struct {
 
 // SessionRequest starts a [Session].
 type SessionRequest struct {
-	PlacementID string   `json:"placementId"`
+	PlacementID string   `json:"placementId,omitempty" doc:"Needed unless there is a worktreeId."`
 	Agent       string   `json:"agent,omitempty" doc:"The Node's first available agent if absent."`
 	Prompt      string   `json:"prompt,omitempty" doc:"The first prompt."`
 	Attachments []Upload `json:"attachments,omitempty" doc:"Files for the first prompt, which may then be blank."`
@@ -76,6 +77,9 @@ type SessionRequest struct {
 	YOLO        *bool    `json:"yolo,omitempty" doc:"Let the agent act without asking. It needs the scope approve. If absent it is off, unless the caller has that scope and the Node's owner made it the default."`
 
 	SkipSetup bool `json:"skipSetup,omitempty" doc:"Start in the worktree without the workspace's set-up command, which then never runs there."`
+
+	Worktree   *WorktreeOptions `json:"worktree,omitempty" doc:"Work in a new worktree of the placement. {} takes the defaults."`
+	WorktreeID string           `json:"worktreeId,omitempty" doc:"Work in this worktree."`
 
 	AgentSessionID string `json:"agentSessionId,omitempty" doc:"Adopt this agent session of the placement's folder, with its history. It is YOLO only if the request says so."`
 	Follow         bool   `json:"follow,omitempty" doc:"Only follow that agent session, read-only, while it runs in a terminal."`
@@ -94,6 +98,7 @@ type SessionUpdate struct {
 type SessionFilter struct {
 	WorkspaceID string
 	NodeID      string
+	WorktreeID  string
 	Live        bool   // only those that have not ended
 	Match       string // a whole name, in any case, or the start of an id
 }

@@ -22,6 +22,8 @@ const (
 	WorktreeActive   WorktreeState = "active"
 	WorktreeMissing  WorktreeState = "missing" // its folder or its repository is gone, or its Node no longer has it
 	WorktreeArchived WorktreeState = "archived"
+
+	WorktreeAny WorktreeState = "all" // only in a filter
 )
 
 // Worktree is an isolated checkout and branch of a placement. It outlives its sessions.
@@ -31,6 +33,7 @@ type Worktree struct {
 	WorkspaceID string        `json:"workspaceId"`
 	PlacementID string        `json:"placementId" doc:"The placement that it was made from, which may since have gone."`
 	NodeID      string        `json:"nodeId"`
+	Source      string        `json:"source" doc:"The placement's folder, as it was then."`
 	Path        string        `json:"path" doc:"Where its agents work, on the Node. It is below the top of the checkout if the placement is."`
 	Branch      string        `json:"branch"`
 	Base        string        `json:"base" doc:"The branch that it started from, syncs from and is integrated into."`
@@ -85,10 +88,10 @@ type WorktreeFilter struct {
 	WorkspaceID string
 	PlacementID string
 	NodeID      string
-	State       WorktreeState // or "all"
+	State       WorktreeState
 	HasChanges  *bool
 	Branch      string
-	LastSync    SyncResult // or "never"
+	LastSync    SyncResult
 	Review      ReviewState
 	Match       string // part of a name or branch, in any case, or the start of an id
 
@@ -103,6 +106,8 @@ type SyncResult string
 const (
 	Synced         SyncResult = "synced"
 	SyncConflicted SyncResult = "conflicted" // nothing was touched
+
+	NeverSynced SyncResult = "never" // only in a filter
 )
 
 // WorktreeSync is the result of bringing the base's news into a worktree.

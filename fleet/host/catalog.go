@@ -20,6 +20,8 @@ type catalog struct {
 	nodes      map[string]*node
 	workspaces map[string]fleet.Workspace
 	placements map[string]fleet.Placement
+	worktrees  map[string]*worktreeRow
+	holds      map[string]*worktreeHold
 	settings   fleet.Settings
 	rules      policy.Set
 	intake     intake
@@ -67,6 +69,9 @@ func (c *catalog) load(ctx context.Context, h *Host) error {
 	}
 	for _, p := range stored.Placements {
 		c.placements[p.ID], last = p, max(last, p.Order)
+	}
+	if err := c.loadWorktrees(ctx, h); err != nil {
+		return err
 	}
 	h.lastOrder.Store(last)
 	c.settings = fleet.Settings{AutoResume: true}
@@ -126,7 +131,7 @@ func (c *catalog) hasPlacement(id string) bool {
 	return ok
 }
 
-// refuseInUse fails if a live session runs in a placement that matches. The lock is held.
+// refuseInUse fails if a placement that matches has a live session or a worktree. The lock is held.
 func (c *catalog) refuseInUse(what string, match func(fleet.Placement) bool) error {
 	for _, n := range c.nodes {
 		for sessionID, placementID := range n.seats {
@@ -135,7 +140,7 @@ func (c *catalog) refuseInUse(what string, match func(fleet.Placement) bool) err
 			}
 		}
 	}
-	return nil
+	return c.refuseOrphaning(what, match)
 }
 
 func (n *node) errOffline() error {

@@ -49,7 +49,7 @@ func (h *Host) Compact(ctx context.Context, sessionID string, req fleet.CompactR
 	}
 	start := fleet.SessionRequest{
 		PlacementID: cmp.Or(req.PlacementID, old.PlacementID), Agent: cmp.Or(strings.TrimSpace(req.Agent), old.Agent),
-		Prompt: req.Prompt, Name: *cmp.Or(req.Name, &old.Name),
+		Prompt: req.Prompt, Name: *cmp.Or(req.Name, &old.Name), WorktreeID: h.worktreeToContinue(old, req.PlacementID),
 		YOLO: &req.YOLO, // never the Node's default, or work that has been asking would stop doing so
 	}
 	fresh, err := h.createSession(ctx, idFor(ctx, "compact/"+sessionID, req.IdempotencyKey), start, func(s *session) {

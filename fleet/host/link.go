@@ -28,6 +28,8 @@ type link struct {
 	transfers chan struct{}        // and for each download, and each upload of a file
 	checks    map[string]*checkRun // those under way, by agent; under the catalog's lock
 
+	refreshes chan struct{} // holds a token for each worktree whose figures are being taken in the background
+
 	ctx    context.Context // ends with the link
 	cancel context.CancelFunc
 }
@@ -72,6 +74,7 @@ func (h *Host) nodeHandler(builtIn bool) http.Handler {
 // serve makes a link its Node's current one, for as long as it lasts.
 func (h *Host) serve(l *link, chatsPath string) {
 	l.ctx, l.cancel = context.WithCancel(h.ctx)
+	l.refreshes = make(chan struct{}, maxRefreshes)
 	current := false
 	h.catalog.withNode(l.nodeID, func(n *node) {
 		if current = bytes.Equal(n.PublicKey, l.Peer()); !current {
@@ -93,6 +96,7 @@ func (h *Host) serve(l *link, chatsPath string) {
 		h.spawn(func() { h.watchTerminals(l) })
 		h.eachSession(h.catalog.seated(l.nodeID), (*session).relink)
 		h.spawn(func() { h.reconcile(l) })
+		h.spawn(func() { h.reconcileWorktrees(l) })
 		select {
 		case <-l.Done():
 			h.log.Info("a Node is offline", "node", l.nodeName, "why", l.Err())

@@ -64,12 +64,12 @@ func (c *catalog) refusePlace(workspaceID, nodeID string) error {
 	return nil
 }
 
-// RepointPlacement moves a placement to another folder, unless a live session uses it.
+// RepointPlacement moves a placement to another folder, unless it has a live session or a worktree.
 func (h *Host) RepointPlacement(ctx context.Context, id string, req fleet.RepointRequest) (fleet.Placement, error) {
 	return h.place(ctx, req.LocalPath, func(c *catalog) (fleet.Placement, error) { return c.editablePlacement(id) })
 }
 
-// DeletePlacement deletes a placement, unless a live session uses it. It does not touch the folder.
+// DeletePlacement deletes a placement, unless it has a live session or a worktree. It does not touch the folder.
 func (h *Host) DeletePlacement(ctx context.Context, id string) error {
 	h.catalog.mu.Lock()
 	defer h.catalog.mu.Unlock()
@@ -179,6 +179,7 @@ func (h *Host) putPlacements(audit auditstore.Record, placements ...fleet.Placem
 		c.placements[p.ID] = p
 		h.hub.change(fleet.ResourcePlacement, p.ID, p.Rev, p)
 	}
+	h.publishWorktrees()
 	return nil
 }
 
@@ -191,6 +192,7 @@ func (h *Host) dropPlacements(deleted func(fleet.Placement) bool) {
 			h.spawn(func() { h.publishStranded(id) }) // a session's lock comes before the catalog's
 		}
 	}
+	h.publishWorktrees()
 }
 
 // publishStranded tells watchers that the sessions of a deleted placement can no longer be resumed.

@@ -45,7 +45,7 @@ func (r *record) begin(epoch int64) {
 	r.Epoch, r.LastCommand = epoch, wire.EpochBase(epoch)
 	r.Error, r.Exit, r.AutoResume, r.Awaits = "", nil, false, ""
 	r.fire(fleet.OnResume)
-	start := &wire.Start{Agent: r.Agent, Path: r.LocalPath, YOLO: r.YOLO, History: r.History, Follow: r.Following}
+	start := &wire.Start{Agent: r.Agent, Path: r.LocalPath, WorktreeID: r.WorktreeID, YOLO: r.YOLO, History: r.History, Follow: r.Following}
 	if r.Prompted { // agents cannot load a session that was never prompted, and there is nothing in it
 		start.AgentSessionID, start.LeftAt = r.Ready.AgentSessionID, r.LeftAt
 	}

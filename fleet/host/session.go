@@ -30,13 +30,14 @@ type session struct {
 	shown     fleet.Session    // as watchers last had it
 	published int64            // the Rev that watchers have
 
-	follower  *follower     // nil while its Node is offline
-	online    bool          // the Host has all that its keeper had on attaching
-	stalled   bool          // its events or its prompt wait for the Host's disk
-	picked    int64         // the number of the last pick that its agent has answered
-	skipSetup bool          // the next launch is to go without its set-up command
-	launching bool          // its Node is being asked whether it can start, with the lock let go
-	changed   chan struct{} // closed at the next change, if anyone waits for one
+	follower    *follower              // nil while its Node is offline
+	online      bool                   // the Host has all that its keeper had on attaching
+	stalled     bool                   // its events or its prompt wait for the Host's disk
+	picked      int64                  // the number of the last pick that its agent has answered
+	newWorktree *fleet.WorktreeRequest // the one that the next launch is to make
+	skipSetup   bool                   // the next launch is to go without its set-up command
+	launching   bool                   // its Node is being asked whether it can start, with the lock let go
+	changed     chan struct{}          // closed at the next change, if anyone waits for one
 }
 
 // open returns a session with its lock held, to be changed. Call close on it.
@@ -188,7 +189,7 @@ func (s *session) amend(edit func()) {
 }
 
 func (s *session) advance() {
-	if s.online { // while it is offline, prompts stay where they can be edited
+	if s.online && !s.waitsForWorktree() { // while it is offline, prompts stay where they can be edited
 		s.dispatch()
 	}
 	s.summarize()
@@ -221,6 +222,7 @@ func (s *session) publish() {
 	h.signals.replace(s.id, signalsOf(view, s.Alert, s.Approvals, s.Questions))
 	if s.shown.Rev, s.shown.ActiveAt = view.Rev, view.ActiveAt; !reflect.DeepEqual(view, s.shown) {
 		s.shown = view
+		h.noteInWorktree(view)
 		h.hub.change(fleet.ResourceSession, s.id, s.Rev, view)
 	}
 	s.published = s.Rev

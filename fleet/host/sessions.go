@@ -145,6 +145,7 @@ func (s *session) remove(ctx context.Context) error {
 	h.signals.replace(s.id, nil)
 	h.hub.change(fleet.ResourceSession, s.id, nextRev(s.Rev), nil)
 	s.unlink()
+	h.forgetInWorktree(s.WorktreeID, s.id)
 	s.exists, s.loaded, s.recent = false, false, fleet.Transcript{}
 	return nil
 }

@@ -40,6 +40,9 @@ func (h *Host) createSession(ctx context.Context, id string, req fleet.SessionRe
 	if s.exists {
 		return s.view(), nil
 	}
+	if err := s.chooseWorktree(&req); err != nil {
+		return fleet.Session{}, err
+	}
 	s.skipSetup = req.SkipSetup
 	create := func(did string, n fleet.Node) {
 		s.ID, s.Name, s.State, s.Order = s.id, name, fleet.StateQueued, h.nextOrder()
@@ -52,7 +55,8 @@ func (h *Host) createSession(ctx context.Context, id string, req fleet.SessionRe
 	}
 	var other string
 	if req.AgentSessionID == "" && !req.Follow {
-		err = s.launch(ctx, req.PlacementID, wire.Start{Agent: strings.TrimSpace(req.Agent)}, req.YOLO, func(n fleet.Node) { create("Started", n) })
+		start := wire.Start{Agent: strings.TrimSpace(req.Agent), WorktreeID: req.WorktreeID}
+		err = s.launch(ctx, req.PlacementID, start, req.YOLO, func(n fleet.Node) { create("Started", n) })
 	} else if other, err = s.takeOver(ctx, req, create); other != "" {
 		return h.takeOverAgain(ctx, other, req.Follow)
 	}
@@ -98,7 +102,7 @@ func (s *session) relaunch(ctx context.Context, follow bool, edit func()) error 
 	if err := s.host.refuseResume(s.Session); err != nil {
 		return err
 	}
-	start := wire.Start{Agent: s.Agent, AgentSessionID: s.Ready.AgentSessionID, Follow: follow, History: s.History}
+	start := wire.Start{Agent: s.Agent, AgentSessionID: s.Ready.AgentSessionID, Follow: follow, History: s.History, WorktreeID: s.WorktreeID}
 	if s.Prompted {
 		start.LeftAt = s.LeftAt
 	}
@@ -128,6 +132,8 @@ func (h *Host) refuseResume(row hoststore.Session) error {
 		why = "its agent cannot load an earlier conversation"
 	case !h.catalog.hasPlacement(row.PlacementID):
 		why = "its placement is gone"
+	case row.WorktreeID != "" && !h.catalog.hasWorktree(row.WorktreeID):
+		why = "its worktree is archived or missing, and would have to be restored"
 	default:
 		return nil
 	}
@@ -144,15 +150,18 @@ func (s *session) launch(ctx context.Context, placementID string, start wire.Sta
 	}
 	start.Path, start.YOLO = p.LocalPath, *cmp.Or(yolo, &n.YOLO)
 	start.Setup = s.setupCommand(p.WorkspaceID)
+	leave, err := s.enterWorktree(ctx, l, &start)
 	check := wire.Message{CheckStart: &wire.CheckStart{SessionID: s.id, Start: start}}
 	var startable wire.Startable
-	s.unlocked(func() {
-		startable, err = call(ctx, l, check, func(m wire.Message) *wire.Startable { return m.Startable })
-	})
+	if err == nil {
+		s.unlocked(func() {
+			startable, err = call(ctx, l, check, func(m wire.Message) *wire.Startable { return m.Startable })
+		})
+	}
 	if err == nil {
 		s.online = true
 		err = s.commit(func() {
-			s.WorkspaceID, s.PlacementID, s.NodeID, s.LocalPath = p.WorkspaceID, p.ID, p.NodeID, p.LocalPath
+			s.WorkspaceID, s.PlacementID, s.NodeID, s.LocalPath, s.WorktreeID = p.WorkspaceID, p.ID, p.NodeID, start.Path, start.WorktreeID
 			s.Agent, s.YOLO, s.Holder = oneLine(startable.Agent, maxWord), start.YOLO, l.Peer()
 			s.Following, s.Terminal, s.History = start.Follow, fleet.Followed{}, cmp.Or(s.History, startable.History)
 			edit(n)
@@ -173,6 +182,7 @@ func (s *session) launch(ctx context.Context, placementID string, start wire.Sta
 	})
 	if err != nil {
 		s.online = false
+		leave()
 		return err
 	}
 	s.follow(l) // if the link has gone meanwhile, relink is waiting for this session

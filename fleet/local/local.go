@@ -57,6 +57,7 @@ func (f *Fleet) startNode(ctx context.Context, cfg Config, pipes *pipeListener) 
 	}
 	c := cfg.Node
 	c.DataDir, c.ChatsDir = filepath.Join(dataDir, "node"), cmp.Or(c.ChatsDir, dataDir+"-chats")
+	c.WorktreesDir = cmp.Or(c.WorktreesDir, dataDir+"-worktrees")
 	c.PrivateDirs = func() []string {
 		if cfg.Node.PrivateDirs == nil {
 			return []string{dataDir}

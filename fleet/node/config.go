@@ -59,6 +59,8 @@ type Config struct {
 	ChatsDir string
 	// ExtraRoots are folders that operators may browse, besides placements and worktrees. They must be within the Limits.
 	ExtraRoots []string
+	// WorktreesDir holds new worktrees, by default beside DataDir. Those that exist stay where they were made.
+	WorktreesDir string
 	// PrivateDirs, if set, lists other folders of Fleet's that, like DataDir, no session may work in or above.
 	PrivateDirs func() []string
 
@@ -100,6 +102,9 @@ func (c Config) complete() (_ Config, err error) {
 		return c, err
 	}
 	if c.ChatsDir, err = filepath.Abs(cmp.Or(c.ChatsDir, c.DataDir+"-chats")); err != nil {
+		return c, err
+	}
+	if c.WorktreesDir, err = filepath.Abs(cmp.Or(c.WorktreesDir, c.DataDir+"-worktrees")); err != nil {
 		return c, err
 	}
 	if len(c.Agents) == 0 {

@@ -118,7 +118,7 @@ func (n *Node) permitFolder(path string) error {
 	for at := path; ; at = filepath.Dir(at) {
 		if resolved, err := filepath.EvalSymlinks(at); err == nil {
 			if info, err := os.Stat(resolved); err == nil && info.IsDir() {
-				if isFolder(resolved) && withinAny(append(slices.Clip(roots), n.realChats), resolved) {
+				if isFolder(resolved) && (withinAny(append(slices.Clip(roots), n.realChats), resolved) || n.inAllowedWorktree(resolved)) {
 					return nil
 				}
 				return refusal

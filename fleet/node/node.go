@@ -22,6 +22,7 @@ import (
 	"github.com/agentfleet/agentfleet/enroll/private"
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/node/files"
+	"github.com/agentfleet/agentfleet/fleet/node/worktree"
 )
 
 const keyFile = "node.key"
@@ -39,6 +40,7 @@ type Node struct {
 	processID string
 	realChats string // where the Chats folder really was on opening, if folders are limited
 	warnChats sync.Once
+	worktrees *worktree.Manager
 	finder    files.Finder
 
 	ctx     context.Context // ends when the Node closes
@@ -127,6 +129,9 @@ func (n *Node) takeFolder(prepare func() error) (err error) {
 		return fmt.Errorf("%w: %s; stop it, or give this one a folder of its own", ErrLocked, n.cfg.DataDir)
 	}
 	if err = prepare(); err == nil {
+		err = n.openWorktrees()
+	}
+	if err == nil {
 		n.sweepChecks()
 		err = n.recoverRuns()
 	}

@@ -47,6 +47,8 @@ func (n *Node) handle(ctx context.Context, stream net.Conn) {
 		if reply.FileReply, err = n.serveFiles(ctx, *request.Files, stream, in); reply.FileReply == nil && err == nil {
 			return
 		}
+	case request.Worktree != nil:
+		reply.WorktreeReply, err = n.serveWorktree(ctx, *request.Worktree)
 	case request.Release != nil:
 		err = n.release(ctx, *request.Release)
 	case request.Inventory != nil:
@@ -121,6 +123,9 @@ func (n *Node) prepare(start wire.Start) (agent acpclient.Profile, resolved stri
 		if err := agent.Find(); err == nil {
 			if !start.Follow {
 				err = n.refuseInTerminal(agent, start.AgentSessionID)
+			}
+			if r, ok := n.worktreeAt(resolved); ok {
+				agent.Asking.Untrusted.CopyOf = r.Source
 			}
 			return agent, resolved, err
 		} else if missing == nil {

@@ -5,7 +5,6 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -40,7 +39,7 @@ func (r *run) alive() bool {
 func (n *Node) sessionsDir() string { return filepath.Join(n.cfg.DataDir, "sessions") }
 
 func (n *Node) sessionDir(id string) (keeper.Dir, error) {
-	if id == "" || len(id) > 64 || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
+	if !wire.IsID(id) {
 		return "", fleet.Errorf(fleet.ErrInvalid, "%.64q is not a session id", id)
 	}
 	return keeper.Dir(filepath.Join(n.sessionsDir(), id)), nil

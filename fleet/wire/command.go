@@ -36,6 +36,7 @@ type Start struct {
 	History        *History `json:"history,omitempty"`        // set while the transcript lacks some of that
 	Follow         bool     `json:"follow,omitempty"`         // start no agent, and only read its files
 
+	WorktreeID string `json:"worktreeId,omitempty"` // the worktree that Path is in
 	// Setup is a shell command to run first, if this is a worktree in which no agent has started.
 	Setup string `json:"setup,omitempty"`
 

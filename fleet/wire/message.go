@@ -37,6 +37,9 @@ type Message struct {
 	Inventory        *Inventory              `json:"inventory,omitempty"` // empty as a request
 	Clock            *time.Time              `json:"clock,omitempty"`     // the sender's time
 
+	Worktree      *WorktreeRequest `json:"worktree,omitempty"`
+	WorktreeReply *WorktreeReply   `json:"worktreeReply,omitempty"`
+
 	CheckAgent *fleet.DoctorRequest `json:"checkAgent,omitempty"`
 	Agent      *fleet.Agent         `json:"agent,omitempty"` // with its check
 

@@ -1,10 +1,16 @@
 package wire
 
 import (
+	"strings"
 	"time"
 
 	"github.com/agentfleet/agentfleet/fleet"
 )
+
+// IsID reports whether text could be the id of a session or a worktree, which is safe as the name of a file.
+func IsID(text string) bool {
+	return text != "" && len(text) <= 64 && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789") == ""
+}
 
 // WorktreeRequest is about the life of a worktree. Besides ID, one field is set; with none, it asks for the worktree's status.
 type WorktreeRequest struct {

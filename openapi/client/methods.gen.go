@@ -378,6 +378,17 @@ func (c *Client) RepointPlacement(ctx context.Context, id string, req fleet.Repo
 	})
 }
 
+// Branches asks the Host to list the bases that a worktree of a placement could have.
+//
+//	GET /api/placements/{id}/branches
+func (c *Client) Branches(ctx context.Context, id string) (fleet.BranchList, error) {
+	return fetch[fleet.BranchList](ctx, c, request{
+		method: "GET",
+		path:   "/api/placements/{id}/branches",
+		ids:    map[string]string{"id": id},
+	})
+}
+
 // MovePlacement asks the Host to put a placement before or after another, in its own workspace or a different one.
 //
 //	POST /api/placements/{id}/move
@@ -586,7 +597,7 @@ func (c *Client) Sessions(ctx context.Context, filter fleet.SessionFilter, page 
 	return fetch[fleet.Page[fleet.Session]](ctx, c, request{
 		method: "GET",
 		path:   "/api/sessions",
-		query:  map[string]any{"workspaceId": filter.WorkspaceID, "nodeId": filter.NodeID, "live": filter.Live, "match": filter.Match, "cursor": page.Cursor, "limit": page.Limit},
+		query:  map[string]any{"workspaceId": filter.WorkspaceID, "nodeId": filter.NodeID, "worktreeId": filter.WorktreeID, "live": filter.Live, "match": filter.Match, "cursor": page.Cursor, "limit": page.Limit},
 	})
 }
 
@@ -1265,5 +1276,105 @@ func (c *Client) SetWorktreeSettings(ctx context.Context, id string, req fleet.W
 		path:   "/api/workspaces/{id}/worktree-settings",
 		ids:    map[string]string{"id": id},
 		body:   req,
+	})
+}
+
+// Worktrees asks the Host to list worktrees, with their figures.
+//
+//	GET /api/worktrees
+func (c *Client) Worktrees(ctx context.Context, filter fleet.WorktreeFilter, page fleet.PageRequest) (fleet.Page[fleet.Worktree], error) {
+	return fetch[fleet.Page[fleet.Worktree]](ctx, c, request{
+		method: "GET",
+		path:   "/api/worktrees",
+		query:  map[string]any{"workspaceId": filter.WorkspaceID, "nodeId": filter.NodeID, "placementId": filter.PlacementID, "state": filter.State, "hasChanges": filter.HasChanges, "branch": filter.Branch, "lastSync": filter.LastSync, "review": filter.Review, "match": filter.Match, "sort": filter.Sort, "order": filter.Order, "cursor": page.Cursor, "limit": page.Limit},
+	})
+}
+
+// CreateWorktree asks the Host to make a worktree of a placement, with no session.
+//
+//	POST /api/worktrees
+func (c *Client) CreateWorktree(ctx context.Context, req fleet.WorktreeRequest) (fleet.Worktree, error) {
+	return fetch[fleet.Worktree](ctx, c, request{
+		method: "POST",
+		path:   "/api/worktrees",
+		body:   req,
+	})
+}
+
+// DeleteWorktree asks the Host to archive a worktree, unless it is in use or work would be lost.
+//
+//	DELETE /api/worktrees/{id}
+func (c *Client) DeleteWorktree(ctx context.Context, id string) error {
+	return c.do(ctx, request{
+		method: "DELETE",
+		path:   "/api/worktrees/{id}",
+		ids:    map[string]string{"id": id},
+	}, nil)
+}
+
+// Worktree asks the Host to read a worktree.
+//
+//	GET /api/worktrees/{id}
+func (c *Client) Worktree(ctx context.Context, id string) (fleet.Worktree, error) {
+	return fetch[fleet.Worktree](ctx, c, request{
+		method: "GET",
+		path:   "/api/worktrees/{id}",
+		ids:    map[string]string{"id": id},
+	})
+}
+
+// PreviewArchive asks the Host to say what archiving a worktree would take away.
+//
+//	GET /api/worktrees/{id}/archive
+func (c *Client) PreviewArchive(ctx context.Context, id string) (fleet.ArchivePreview, error) {
+	return fetch[fleet.ArchivePreview](ctx, c, request{
+		method: "GET",
+		path:   "/api/worktrees/{id}/archive",
+		ids:    map[string]string{"id": id},
+	})
+}
+
+// ArchiveWorktree asks the Host to archive a worktree, first saving its work under a git ref if forced.
+//
+//	POST /api/worktrees/{id}/archive
+func (c *Client) ArchiveWorktree(ctx context.Context, id string, req fleet.ArchiveRequest) (fleet.Archived, error) {
+	return fetch[fleet.Archived](ctx, c, request{
+		method: "POST",
+		path:   "/api/worktrees/{id}/archive",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
+// RefreshWorktree asks the Host to take a worktree's figures now.
+//
+//	POST /api/worktrees/{id}/refresh
+func (c *Client) RefreshWorktree(ctx context.Context, id string) (fleet.Worktree, error) {
+	return fetch[fleet.Worktree](ctx, c, request{
+		method: "POST",
+		path:   "/api/worktrees/{id}/refresh",
+		ids:    map[string]string{"id": id},
+	})
+}
+
+// RestoreWorktree asks the Host to bring back an archived or missing worktree, with its saved work.
+//
+//	POST /api/worktrees/{id}/restore
+func (c *Client) RestoreWorktree(ctx context.Context, id string) (fleet.Worktree, error) {
+	return fetch[fleet.Worktree](ctx, c, request{
+		method: "POST",
+		path:   "/api/worktrees/{id}/restore",
+		ids:    map[string]string{"id": id},
+	})
+}
+
+// SyncWorktree asks the Host to fetch a worktree's base and merge it in, unless that conflicts.
+//
+//	POST /api/worktrees/{id}/sync
+func (c *Client) SyncWorktree(ctx context.Context, id string) (fleet.WorktreeSync, error) {
+	return fetch[fleet.WorktreeSync](ctx, c, request{
+		method: "POST",
+		path:   "/api/worktrees/{id}/sync",
+		ids:    map[string]string{"id": id},
 	})
 }

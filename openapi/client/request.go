@@ -87,7 +87,7 @@ func (r request) target() (string, error) {
 			value = strings.Join(list, ",")
 		}
 		if !reflect.ValueOf(value).IsZero() {
-			query.Set(name, fmt.Sprint(value))
+			query.Set(name, fmt.Sprint(reflect.Indirect(reflect.ValueOf(value))))
 		}
 	}
 	return strings.TrimSuffix(path+"?"+query.Encode(), "?"), nil

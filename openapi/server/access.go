@@ -59,6 +59,17 @@ func access() map[string][]fleet.Scope {
 		"POST /api/workspaces/{id}/archive":          place,
 		"POST /api/workspaces/{id}/unarchive":        place,
 
+		"GET /api/worktrees":                read,
+		"POST /api/worktrees":               run,
+		"GET /api/worktrees/{id}":           read,
+		"DELETE /api/worktrees/{id}":        run,
+		"POST /api/worktrees/{id}/refresh":  read,
+		"POST /api/worktrees/{id}/sync":     run,
+		"GET /api/worktrees/{id}/archive":   read,
+		"POST /api/worktrees/{id}/archive":  run, // force also needs approve
+		"POST /api/worktrees/{id}/restore":  run,
+		"GET /api/placements/{id}/branches": read,
+
 		"GET /api/sessions":                 read,
 		"POST /api/sessions":                run,
 		"POST /api/sessions/clear-ended":    run,

@@ -67,11 +67,11 @@ func expected(t *testing.T, pattern string) []fleet.Scope {
 		{`/agent-sessions$`, "run"},
 		{`/worktree-settings$`, "place approve"},
 		{`^GET `, "read"},
-		{`/api/rules/(try|check)$`, "read"}, // they change nothing
+		{`/api/rules/(try|check)$|/refresh$`, "read"}, // they change nothing
 		{`/api/rules`, "approve"},
 		{`/api/approvals`, "approve"},
 		{`/api/(workspaces|placements)`, "place"},
-		{`/api/(sessions|questions|signals)`, "run"},
+		{`/api/(sessions|questions|signals|worktrees)`, "run"},
 	} {
 		if regexp.MustCompile(rule.routes).MatchString(pattern) {
 			var scopes []fleet.Scope

@@ -16,6 +16,7 @@ func (s *server) addRoutes() {
 	s.addDoctorRoutes()
 	s.addWorkspaceRoutes()
 	s.addSpaceRoutes()
+	s.addWorktreeRoutes()
 	s.addSessionRoutes()
 	s.addAgentSessionRoutes()
 	s.addScreenRoutes()
@@ -102,11 +103,13 @@ func (s *server) addSessionRoutes() {
 	add(g, "GET /api/sessions", "sessions", "List sessions, newest first",
 		func(ctx context.Context, in *struct {
 			param.Place
-			Live  bool   `query:"live" doc:"Only those that have not ended."`
-			Match string `query:"match" doc:"A whole name, in any case, or the start of an id."`
+			WorktreeID string `query:"worktreeId" doc:"Only those in this worktree."`
+			Live       bool   `query:"live" doc:"Only those that have not ended."`
+			Match      string `query:"match" doc:"A whole name, in any case, or the start of an id."`
 			param.Page
 		}) (fleet.Page[fleet.Session], error) {
-			return h.Sessions(ctx, fleet.SessionFilter{WorkspaceID: in.WorkspaceID, NodeID: in.NodeID, Live: in.Live, Match: in.Match}, fleet.PageRequest(in.Page))
+			filter := fleet.SessionFilter{WorkspaceID: in.WorkspaceID, NodeID: in.NodeID, WorktreeID: in.WorktreeID, Live: in.Live, Match: in.Match}
+			return h.Sessions(ctx, filter, fleet.PageRequest(in.Page))
 		}, filteredBy[fleet.SessionFilter])
 	add(g, "POST /api/sessions", "createSession", "Start a session in a placement",
 		withBody(func(ctx context.Context, req fleet.SessionRequest) (_ fleet.Session, err error) {

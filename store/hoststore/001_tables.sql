@@ -40,6 +40,14 @@ CREATE TABLE rules (
     doc BLOB NOT NULL
 ) STRICT;
 
+-- A worktree outlives its workspace, placement and Node, so that its work can always be found.
+CREATE TABLE worktrees (
+    id       TEXT PRIMARY KEY,
+    archived INTEGER NOT NULL,
+    doc      BLOB NOT NULL
+) STRICT;
+CREATE INDEX worktrees_archived ON worktrees (archived);
+
 -- A session outlives its workspace, placement and Node, so it has no foreign keys.
 CREATE TABLE sessions (
     position     INTEGER PRIMARY KEY,
@@ -48,6 +56,7 @@ CREATE TABLE sessions (
     rank         INTEGER NOT NULL,
     placement_id TEXT NOT NULL,
     node_id      TEXT NOT NULL,
+    worktree_id  TEXT,
     name         BLOB NOT NULL, -- in lower case
     live         INTEGER NOT NULL,
     attention    INTEGER NOT NULL, -- it has an alert, or is due to resume by itself
@@ -58,6 +67,7 @@ CREATE TABLE sessions (
 CREATE INDEX sessions_by_workspace ON sessions (workspace_id);
 CREATE INDEX sessions_by_placement ON sessions (placement_id, rank, id);
 CREATE INDEX sessions_by_node ON sessions (node_id);
+CREATE INDEX sessions_by_worktree ON sessions (worktree_id) WHERE worktree_id IS NOT NULL;
 CREATE INDEX sessions_by_name ON sessions (name);
 CREATE INDEX sessions_live ON sessions (position) WHERE live;
 CREATE INDEX sessions_attention ON sessions (position) WHERE attention;

@@ -42,10 +42,10 @@ func (t *Tx) Write(b Batch) {
 		// Setting an indexed column costs a page of the log for its index, even if the value is the same.
 		name, live, attention := []byte(strings.ToLower(s.Name)), !s.State.Ended(), s.Alert != nil || s.AutoResume
 		// Its placement may have been refiled while a new session's Node was being asked.
-		t.exec(`INSERT INTO sessions (id, placement_id, workspace_id, rank, node_id, name, live, attention, seq, active_at, doc)
-			VALUES (?1, ?2, coalesce((SELECT workspace_id FROM placements WHERE id = ?2), ?3), ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
+		t.exec(`INSERT INTO sessions (id, placement_id, workspace_id, rank, node_id, name, live, attention, seq, active_at, doc, worktree_id)
+			VALUES (?1, ?2, coalesce((SELECT workspace_id FROM placements WHERE id = ?2), ?3), ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, nullif(?12, ''))
 			ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, active_at = excluded.active_at, doc = excluded.doc`,
-			s.ID, s.PlacementID, s.WorkspaceID, s.Order, s.NodeID, name, live, attention, s.Seq, s.ActiveAt.UnixMilli(), t.doc(s))
+			s.ID, s.PlacementID, s.WorkspaceID, s.Order, s.NodeID, name, live, attention, s.Seq, s.ActiveAt.UnixMilli(), t.doc(s), s.WorktreeID)
 		t.exec("UPDATE sessions SET name = ?2, live = ?3, attention = ?4 WHERE id = ?1 AND (name, live, attention) != (?2, ?3, ?4)",
 			s.ID, name, live, attention)
 		t.exec("DELETE FROM commands WHERE session_id = ? AND number < ?", s.ID, b.FirstCommand)

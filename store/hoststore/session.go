@@ -107,6 +107,9 @@ func (s *Store) Sessions(ctx context.Context, filter fleet.SessionFilter, before
 	if filter.NodeID != "" {
 		query.Where("node_id = ?", store.Text(filter.NodeID))
 	}
+	if filter.WorktreeID != "" {
+		query.Where("worktree_id = ?", store.Text(filter.WorktreeID))
+	}
 	if filter.Live {
 		query.Where("live")
 	}

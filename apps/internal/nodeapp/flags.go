@@ -30,6 +30,7 @@ const maxWaitMS = 365 * 24 * 3600 * 1000
 type Flags struct {
 	name, copilot, contextTier, chatsDir string
 	agents, trusted, browsable           []string
+	worktreesDir                         string
 	maxSessions                          int
 	approvalTimeoutMS, hostGraceMS       int64
 	mock, noMock, yolo, resetLimits      bool
@@ -62,6 +63,8 @@ func Register(flags *pflag.FlagSet) *Flags {
 	settings.Bind(flags, "host-grace-ms", "FLEET_HOST_GRACE_MS", "hostGraceMs")
 	flags.StringVar(&f.chatsDir, "chats-dir", "", "the `folder` that Chats works in (default: a scratch folder beside the data folder)")
 	settings.Bind(flags, "chats-dir", "FLEET_CHATS_DIR", "chatsDir")
+	flags.StringVar(&f.worktreesDir, "worktrees-dir", "", "the `folder` that holds new worktrees (default: one beside the data folder)")
+	settings.Bind(flags, "worktrees-dir", "FLEET_WORKTREES_DIR", "worktreesDir")
 	flags.StringArrayVar(&f.browsable, "browse-folder", nil, "let operators browse, download from and upload to this `folder` too; repeatable")
 	settings.Bind(flags, "browse-folder", "FLEET_BROWSE_FOLDERS", "browseFolders")
 	f.registerLimits(flags)
@@ -96,7 +99,7 @@ func (f *Flags) Config(dataDir string, log *slog.Logger) (node.Config, error) {
 	}
 	cfg := node.Config{
 		DataDir: dataDir, Name: f.name, MaxSessions: f.maxSessions, YOLO: f.yolo, ChatsDir: f.chatsDir, Logger: log,
-		Limits: f.limits, ResetLimits: f.resetLimits,
+		Limits: f.limits, ResetLimits: f.resetLimits, WorktreesDir: f.worktreesDir,
 		PrivateDirs:     privateDirs,
 		KeeperCommand:   []string{self, keeperChild},
 		ApprovalTimeout: time.Duration(f.approvalTimeoutMS) * time.Millisecond,

@@ -61,7 +61,7 @@ func (t *Tree) remotes(ctx context.Context) ([]string, error) {
 	return strings.Fields(out), err
 }
 
-// Branches lists the bases that a worktree of the real folder source could have. base is the workspace's, if it has one.
+// Branches lists the bases that a worktree of the folder source could have. base is the workspace's, if it has one.
 func (m *Manager) Branches(ctx context.Context, source, base string) *fleet.BranchList {
 	list := &fleet.BranchList{Items: []fleet.Branch{}}
 	t, err := m.locate(ctx, source)

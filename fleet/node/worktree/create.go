@@ -17,10 +17,10 @@ import (
 
 const undoTimeout = time.Minute
 
-// Create makes a worktree of the real folder req.Source, from its base as freshly fetched.
+// Create makes a worktree of the folder req.Source, from its base as freshly fetched.
 // A repeat returns the first one's worktree, and a failure leaves nothing behind.
 func (m *Manager) Create(ctx context.Context, id string, req wire.NewWorktree) (*Tree, error) {
-	if len(id) < suffixLength || len(id) > 64 || strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789") != "" {
+	if len(id) < suffixLength || !wire.IsID(id) {
 		return nil, fleet.Errorf(fleet.ErrInvalid, "%q cannot be the id of a worktree", id)
 	}
 	t, err := m.locate(ctx, req.Source)
@@ -62,8 +62,12 @@ func (m *Manager) Create(ctx context.Context, id string, req wire.NewWorktree) (
 }
 
 // locate finds the repository of a placement's folder.
-func (m *Manager) locate(ctx context.Context, source string) (*Tree, error) {
+func (m *Manager) locate(ctx context.Context, placed string) (*Tree, error) {
 	if err := m.checkGit(ctx); err != nil {
+		return nil, err
+	}
+	source, err := filepath.EvalSymlinks(placed)
+	if err != nil {
 		return nil, err
 	}
 	out, err := git.Git{Dir: source, Env: m.cfg.Env}.Line(ctx,
@@ -78,7 +82,7 @@ func (m *Manager) locate(ctx context.Context, source string) (*Tree, error) {
 		return nil, fleet.Errorf(fleet.ErrInvalid, "the path %q has a line break in it, so it can have no worktree; rename the folder", source)
 	}
 	return m.tree(Record{
-		Source: source, SourceTop: filepath.Clean(lines[0]), SourceGit: filepath.Clean(lines[1]), CommonDir: filepath.Clean(lines[2]),
+		Placed: placed, Source: source, SourceTop: filepath.Clean(lines[0]), SourceGit: filepath.Clean(lines[1]), CommonDir: filepath.Clean(lines[2]),
 		Prefix: strings.TrimSuffix(lines[3], "/"),
 	}), nil
 }

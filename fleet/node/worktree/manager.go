@@ -23,6 +23,7 @@ import (
 	"github.com/agentfleet/agentfleet/enroll/private"
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/node/internal/git"
+	"github.com/agentfleet/agentfleet/fleet/wire"
 )
 
 // Config configures a [Manager].
@@ -53,6 +54,7 @@ type Record struct {
 	PlacementID string    `json:"placementId"`
 	CreatedAt   time.Time `json:"createdAt"`
 
+	Placed    string `json:"placed"`       // Source, as the Host spells it
 	Source    string `json:"source"`       // the placement's folder
 	SourceTop string `json:"sourceTop"`    // the top of the checkout that it is in
 	SourceGit string `json:"sourceGitDir"` // that checkout's git dir
@@ -124,6 +126,16 @@ func Open(cfg Config) (*Manager, error) {
 // Records returns the records of the worktrees that can be worked in, by id.
 func (m *Manager) Records() []Record {
 	return slices.DeleteFunc(m.all(), func(r Record) bool { return r.Phase != ready })
+}
+
+// List returns a page of the worktrees in any state whose ids come after one.
+func (m *Manager) List(after string) (held []wire.HeldWorktree) {
+	for _, r := range m.all() {
+		if r.ID > after && len(held) < fleet.MaxPageSize {
+			held = append(held, wire.HeldWorktree{ID: r.ID, Archived: r.Phase == archived})
+		}
+	}
+	return held
 }
 
 func (m *Manager) all() []Record {

@@ -28,7 +28,7 @@ func (m *Manager) Status(ctx context.Context, id string) (*wire.WorktreeStatus, 
 // Status gives an account of the worktree, with fresh figures.
 func (t *Tree) Status(ctx context.Context) *wire.WorktreeStatus {
 	status := &wire.WorktreeStatus{
-		Name: t.Name, PlacementID: t.PlacementID, Source: t.Source, Path: t.Path(), Branch: t.Branch, Base: t.Base,
+		Name: t.Name, PlacementID: t.PlacementID, Source: t.Placed, Path: t.Path(), Branch: t.Branch, Base: t.Base,
 		State: fleet.WorktreeActive, Notice: t.Notice, SavedRef: t.SavedRef, CreatedAt: t.CreatedAt, Seq: t.m.statuses.Add(1),
 	}
 	if t.Phase != ready {

@@ -780,6 +780,23 @@ export interface paths {
         patch: operations["repointPlacement"];
         trace?: never;
     };
+    "/api/placements/{id}/branches": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the bases that a worktree of a placement could have */
+        get: operations["branches"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/placements/{id}/files": {
         parameters: {
             query?: never;
@@ -1976,6 +1993,60 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/worktrees": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List worktrees, with their figures */
+        get: operations["worktrees"];
+        put?: never;
+        /** Make a worktree of a placement, with no session */
+        post: operations["createWorktree"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a worktree */
+        get: operations["worktree"];
+        put?: never;
+        post?: never;
+        /** Archive a worktree, unless it is in use or work would be lost */
+        delete: operations["deleteWorktree"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/archive": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say what archiving a worktree would take away */
+        get: operations["previewArchive"];
+        put?: never;
+        /** Archive a worktree, first saving its work under a git ref if forced */
+        post: operations["archiveWorktree"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/worktrees/{id}/files": {
         parameters: {
             query?: never;
@@ -2039,6 +2110,57 @@ export interface paths {
         /** Upload a file to a worktree */
         put: operations["writeFileInWorktree"];
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/refresh": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take a worktree's figures now */
+        post: operations["refreshWorktree"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Bring back an archived or missing worktree, with its saved work */
+        post: operations["restoreWorktree"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/sync": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Fetch a worktree's base and merge it in, unless that conflicts */
+        post: operations["syncWorktree"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2299,6 +2421,34 @@ export interface components {
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
         };
+        ArchivePreview: {
+            /** @description What refuses even a forced archive, such as a live session, in sentences. */
+            blockers: string[];
+            /** @description Ignored files and folders, and the files that were copied in. They are not saved. */
+            ignored: components["schemas"]["PathList"];
+            /** @description It has work that is not in its base. */
+            needsForce: boolean;
+            /** @description Submodules with work of their own, and repositories made inside it. Force saves them. */
+            nested: components["schemas"]["PathList"];
+            /** @description Staged, modified and untracked files. Force saves them. */
+            uncommitted: components["schemas"]["PathList"];
+            /**
+             * Format: int64
+             * @description Commits whose changes the base lacks. Force saves them.
+             */
+            unmerged: number;
+        };
+        ArchiveRequest: {
+            /** @description Save under a git ref the work that would be lost, and go on. It needs the scope approve. */
+            force?: boolean;
+        };
+        Archived: {
+            /** @description The ignored and copied files that went with it. */
+            ignored: components["schemas"]["PathList"];
+            /** @description The git ref under which its work was saved, if it had any. */
+            savedRef?: string;
+            worktree: components["schemas"]["Worktree"];
+        };
         Attachment: {
             name: string;
             /**
@@ -2370,13 +2520,43 @@ export interface components {
             /** @description session, terminal or worktree. More may be added. */
             resource: string;
         };
+        Branch: {
+            /** Format: date-time */
+            committedAt: string;
+            name: string;
+        };
+        BranchList: {
+            /** @description The base of a worktree whose request names none. */
+            default?: string;
+            /** @description Local and remote ones, as last fetched: the default, and then the latest first. */
+            items: components["schemas"]["Branch"][];
+            /** @description Why the placement can have no worktree, such as that it is not in a git repository. */
+            problem?: string;
+            truncated?: boolean;
+        };
+        BranchPush: {
+            /** Format: date-time */
+            at: string;
+            branch: string;
+            commit?: string;
+            /** @description Why it was not pushed, and what to do. */
+            error?: string;
+            remote: string;
+            /**
+             * @description Rejected means that the remote's branch has commits that this one lacks.
+             * @enum {string}
+             */
+            result: "pushed" | "rejected" | "failed";
+            /** @description The worktree's, once all of its work was committed. Absent for the base. */
+            revision?: string;
+        };
         CancelRequest: {
             /** @description Cancel only if this turn is still running, so that a late request spares the next. */
             turnId?: string;
         };
         ChangeFrame: {
             id: string;
-            /** @description node, workspace, placement, session, controls, turn, approval, rule, question, signal, terminal, activity, settings or notifications, whose value is empty. Ignore others. */
+            /** @description node, workspace, placement, worktree, session, controls, turn, approval, rule, question, signal, terminal, activity, settings or notifications, whose value is empty. Ignore others. */
             resource: string;
             /**
              * Format: int64
@@ -2735,6 +2915,32 @@ export interface components {
             publicUrl?: string;
             version: string;
         };
+        Integration: {
+            /** Format: date-time */
+            at: string;
+            /** @description The branch. */
+            base: string;
+            /** @description If the workspace is set to push its base. The work is integrated even if this failed. */
+            basePush?: components["schemas"]["BranchPush"];
+            /** @description The folder in which the base is checked out, if any. */
+            checkout?: string;
+            /** @description The commit of the base that took the work in. */
+            commit?: string;
+            /** @description The first 200 of those that conflict, or are in the way. */
+            files?: string[];
+            /** @description What happened and what to do next, for a person. */
+            message: string;
+            /**
+             * Format: int64
+             * @description How many more there are.
+             */
+            omitted?: number;
+            /** @enum {string} */
+            result: "integrated" | "conflicted" | "blocked";
+            revision: string;
+            /** @enum {string} */
+            strategy: "merge" | "squash";
+        };
         Invitation: {
             /** @description Shown once. */
             code?: string;
@@ -2923,6 +3129,12 @@ export interface components {
             /** @description At least 16 characters. */
             password: string;
         };
+        PathList: {
+            /** @description The first 200. */
+            paths: string[];
+            /** Format: int64 */
+            total: number;
+        };
         Person: {
             account?: components["schemas"]["Account"];
             /** @description They can do nothing until an administrator approves them. */
@@ -3051,6 +3263,16 @@ export interface components {
             };
             /** @description It may be blank if there are attachments. */
             prompt?: string;
+        };
+        PullRequest: {
+            /** Format: date-time */
+            at: string;
+            /** @description It was open already. */
+            existing?: boolean;
+            /** Format: int64 */
+            number?: number;
+            /** @description Always http or https. */
+            url: string;
         };
         PushDevice: {
             /** Format: date-time */
@@ -3192,6 +3414,27 @@ export interface components {
         ReturnRequest: {
             /** @description The page to come back to, such as /settings. */
             returnTo?: string;
+        };
+        Review: {
+            /** @description The latest push of the base. */
+            basePush?: components["schemas"]["BranchPush"];
+            /** @description The latest attempt. It may be of an earlier revision. */
+            integration?: components["schemas"]["Integration"];
+            pullRequest?: components["schemas"]["PullRequest"];
+            /** @description The latest push of the worktree's branch. */
+            push?: components["schemas"]["BranchPush"];
+            /**
+             * @description Those that are waiting make up the review queue.
+             * @enum {string}
+             */
+            state: "none" | "working" | "waiting" | "approved" | "changes_requested" | "integrated";
+            /**
+             * Format: int64
+             * @description Comments that the agent has not been sent.
+             */
+            unsent?: number;
+            /** @description The latest, without its note. It may be of an earlier revision. */
+            verdict?: components["schemas"]["Verdict"];
         };
         RoleRequest: {
             /** @enum {string} */
@@ -3363,6 +3606,8 @@ export interface components {
             undelivered?: number;
             usage?: components["schemas"]["Usage"];
             workspaceId: string;
+            /** @description The worktree that it works in, if not in the placement's own folder. */
+            worktreeId?: string;
             /** @description Its agent acts without asking. */
             yolo: boolean;
         };
@@ -3381,11 +3626,16 @@ export interface components {
             /** @description Only follow that agent session, read-only, while it runs in a terminal. */
             follow?: boolean;
             name?: string;
-            placementId: string;
+            /** @description Needed unless there is a worktreeId. */
+            placementId?: string;
             /** @description The first prompt. */
             prompt?: string;
             /** @description Start in the worktree without the workspace's set-up command, which then never runs there. */
             skipSetup?: boolean;
+            /** @description Work in a new worktree of the placement. {} takes the defaults. */
+            worktree?: components["schemas"]["WorktreeOptions"];
+            /** @description Work in this worktree. */
+            worktreeId?: string;
             /** @description Let the agent act without asking. It needs the scope approve. If absent it is off, unless the caller has that scope and the Node's owner made it the default. */
             yolo?: boolean;
         };
@@ -3904,6 +4154,28 @@ export interface components {
             /** @description The one in that link: the request's, else the Node's, else its login. */
             sshHost?: string;
         };
+        Verdict: {
+            /** Format: date-time */
+            at: string;
+            author?: string;
+            authorId?: string;
+            /**
+             * Format: int64
+             * @description How many went to the agent.
+             */
+            comments?: number;
+            /** @description The commit of the base that took the work in. */
+            commit?: string;
+            id: string;
+            /** @enum {string} */
+            kind: "approved" | "changes_requested" | "integrated";
+            note?: string;
+            revision: string;
+            /** @description The session that was sent them. */
+            sessionId?: string;
+            turnId?: string;
+            worktreeId: string;
+        };
         Webhook: {
             /** Format: date-time */
             createdAt: string;
@@ -3975,6 +4247,93 @@ export interface components {
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
         };
+        Worktree: {
+            /**
+             * Format: date-time
+             * @description When its work was last seen to change.
+             */
+            activeAt: string;
+            /**
+             * Format: int64
+             * @description Commits that the base lacks.
+             */
+            ahead: number;
+            /** Format: date-time */
+            archivedAt?: string;
+            /** @description The branch that it started from, syncs from and is integrated into. */
+            base: string;
+            /**
+             * Format: int64
+             * @description Commits of the base, as last fetched, that it lacks.
+             */
+            behind: number;
+            branch: string;
+            /**
+             * Format: int64
+             * @description Files that differ from where it left its base: committed, uncommitted or untracked.
+             */
+            changedFiles: number;
+            /** Format: date-time */
+            checkedAt: string;
+            /** Format: date-time */
+            createdAt: string;
+            id: string;
+            lastSync?: components["schemas"]["WorktreeSync"];
+            /** Format: int64 */
+            liveSessions: number;
+            name: string;
+            nodeId: string;
+            /** @description What fell short when it was made, synced or restored, such as a fetch that failed. */
+            notice?: string;
+            /** @description Where its agents work, on the Node. It is below the top of the checkout if the placement is. */
+            path: string;
+            /** @description The placement that it was made from, which may since have gone. */
+            placementId: string;
+            /** @description What keeps it from being synced or integrated, such as a rebase that was left half done. */
+            problem?: string;
+            /** @description The name of the remote that its base is fetched from. */
+            remote?: string;
+            /** Format: int64 */
+            rev: number;
+            review: components["schemas"]["Review"];
+            /** @description Names its last commit and the content of all its files. Any change to the work changes it. */
+            revision: string;
+            /** @description A turn is running in it, or may be, on a Node that is offline. */
+            running: boolean;
+            /** @description The git ref under which a forced archive saved its work. */
+            savedRef?: string;
+            /** @description The session that last started or ran a turn in it. */
+            sessionId?: string;
+            /** @description The placement's folder, as it was then. */
+            source: string;
+            /** @enum {string} */
+            state: "active" | "missing" | "archived";
+            /**
+             * Format: int64
+             * @description Files that differ from its last commit, untracked ones included.
+             */
+            uncommitted: number;
+            workspaceId: string;
+        };
+        WorktreeOptions: {
+            /** @description The branch to start from. If absent the workspace's, else the remote's default, else the one that is checked out. */
+            base?: string;
+            /** @description The name of its branch, which must be new. If absent one is made from the name or the prompt. */
+            branch?: string;
+        };
+        WorktreePage: {
+            items: components["schemas"]["Worktree"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+        };
+        WorktreeRequest: {
+            /** @description The branch to start from. If absent the workspace's, else the remote's default, else the one that is checked out. */
+            base?: string;
+            /** @description The name of its branch, which must be new. If absent one is made from the name or the prompt. */
+            branch?: string;
+            name?: string;
+            placementId: string;
+        };
         WorktreeSettings: {
             /** @description The branch that they start from and are integrated into. The repository's default branch if absent. */
             base?: string;
@@ -3984,6 +4343,25 @@ export interface components {
             pushBase?: boolean;
             /** @description A shell command that runs once in each, before its first agent starts. FLEET_PLACEMENT_PATH names the placement's folder. Viewers can read it. */
             setup?: string;
+        };
+        WorktreeSync: {
+            /** Format: date-time */
+            at: string;
+            /** @description The commit of the base that was merged, or could not be. */
+            baseCommit: string;
+            /**
+             * Format: int64
+             * @description How many commits that brought, or would have.
+             */
+            commits: number;
+            /** @description The files that conflict, from the top of the repository: the first 200. */
+            files?: string[];
+            /** @description What fell short, such as a fetch that failed. */
+            notice?: string;
+            /** @description After a conflict, a prompt that asks an agent to resolve it. */
+            prompt?: string;
+            /** @enum {string} */
+            result: "synced" | "conflicted";
         };
     };
     responses: never;
@@ -5843,6 +6221,37 @@ export interface operations {
             };
         };
     };
+    branches: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BranchList"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     files: {
         parameters: {
             query?: {
@@ -6910,6 +7319,8 @@ export interface operations {
                 workspaceId?: string;
                 /** @description Only those on this Node. */
                 nodeId?: string;
+                /** @description Only those in this worktree. */
+                worktreeId?: string;
                 /** @description Only those that have not ended. */
                 live?: boolean;
                 /** @description A whole name, in any case, or the start of an id. */
@@ -9131,6 +9542,226 @@ export interface operations {
             };
         };
     };
+    worktrees: {
+        parameters: {
+            query?: {
+                /** @description Only those of this workspace. */
+                workspaceId?: string;
+                /** @description Only those on this Node. */
+                nodeId?: string;
+                /** @description Only those of this placement. */
+                placementId?: string;
+                /** @description If absent, those that are not archived. */
+                state?: "active" | "missing" | "archived" | "all";
+                /** @description Whether any file differs from where it left its base. */
+                hasChanges?: "true" | "false";
+                /** @description The whole name of its branch. */
+                branch?: string;
+                lastSync?: "synced" | "conflicted" | "never";
+                /** @description Those that are waiting make up the review queue. */
+                review?: "none" | "working" | "waiting" | "approved" | "changes_requested" | "integrated";
+                /** @description Part of a name or a branch, in any case, or the start of an id. */
+                match?: string;
+                /** @description createdAt if absent. */
+                sort?: "createdAt" | "activeAt" | "name" | "branch" | "changedFiles" | "ahead" | "behind" | "lastSync";
+                /** @description If absent, names rise, and times and figures fall. */
+                order?: "asc" | "desc";
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description A page may also end early at about 1 MiB. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorktreePage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createWorktree: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["WorktreeRequest"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Worktree"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    worktree: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Worktree"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    deleteWorktree: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    previewArchive: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ArchivePreview"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    archiveWorktree: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ArchiveRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Archived"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     filesInWorktree: {
         parameters: {
             query?: {
@@ -9332,6 +9963,120 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["File"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    refreshWorktree: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Empty"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Worktree"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restoreWorktree: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Empty"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Worktree"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    syncWorktree: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Empty"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorktreeSync"];
                 };
             };
             /** @description A problem */
