@@ -26,6 +26,7 @@ interface Resources {
   controls: Schema<"Controls">;
   activity: Schema<"Activity">;
   terminal: Schema<"Terminal">;
+  worktree: Schema<"Worktree">;
   notifications: { rev?: never };
 }
 

@@ -78,7 +78,12 @@ function Writer({ session, controls, box }: Props) {
 
   function startAnother() {
     moveMessage(draft, draftOf(newSessionDraft));
-    openNewSession({ workspaceId: session.workspaceId, placementId: session.placementId, agent: session.agent });
+    openNewSession({
+      workspaceId: session.workspaceId,
+      placementId: session.placementId,
+      agent: session.agent,
+      worktreeId: session.worktreeId,
+    });
   }
 
   function submit(what: Message, rest = blank) {

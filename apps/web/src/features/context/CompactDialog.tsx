@@ -100,11 +100,12 @@ function Destination({ session, form: { plan, obstacle } }: { session: Session; 
   const { workspace, node, placement, agent } = plan;
   if (obstacle && (placement || !node?.online)) return <Obstacle text={obstacle} node={node} agent={agent} />;
   if (!placement) return <Notice failed>{`${workspace?.name} has no folder on ${node?.name}. Choose another Node or workspace.`}</Notice>;
-  if (placement.nodeId === session.nodeId && placement.localPath === session.localPath) {
+  const inWorktree = session.worktreeId && placement.id === session.placementId;
+  if (inWorktree || (placement.nodeId === session.nodeId && placement.localPath === session.localPath)) {
     return (
       <p className="flex gap-1.5 text-ink-faint text-xs">
         <Folder className="h-[1lh] w-3.5" />
-        The same folder, with the files as they are.
+        The same {inWorktree ? "worktree" : "folder"}, with the files as they are.
       </p>
     );
   }

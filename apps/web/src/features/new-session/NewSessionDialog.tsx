@@ -15,6 +15,7 @@ import { place, placeFolder } from "./place";
 import type { Catalog, Preset } from "./plan";
 import { useCatalog } from "./useCatalog";
 import { type Start, useStart } from "./useStart";
+import { WorktreeFields } from "./WorktreeFields";
 
 interface Props {
   preset: Preset;
@@ -84,6 +85,7 @@ function Form({ catalog, preset, onClose }: Props & { catalog: Catalog }) {
         </div>
         <Whereabouts form={form} places={places} />
       </div>
+      <WorktreeFields form={form} />
       <div className="space-y-1.5">
         <label htmlFor={boxId} className="block font-medium">
           First prompt

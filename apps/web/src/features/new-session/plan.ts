@@ -4,10 +4,14 @@ export interface Preset {
   workspaceId?: string;
   placementId?: string;
   agent?: string;
+  /** One of the placement's, or "new". */
+  worktreeId?: string;
 }
 
 /** What a person has chosen in the form. */
-export type Choices = Partial<Record<"workspaceId" | "nodeId" | "agent" | "name" | "yolo", string>>;
+export type Choices = Partial<
+  Record<"workspaceId" | "nodeId" | "agent" | "name" | "yolo" | "worktreeOf" | "worktree" | "base" | "setup", string>
+>;
 
 export interface Catalog {
   workspaces: Workspace[];

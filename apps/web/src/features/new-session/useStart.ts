@@ -11,6 +11,7 @@ import { savedStore } from "@/lib/saved";
 import { toast, toastError } from "@/ui/toasts";
 import { obstacleTo } from "./obstacle";
 import { type Catalog, type Choices, type Preset, planOf } from "./plan";
+import { useWorktreeChoice } from "./useWorktreeChoice";
 
 const last = savedStore<Choices>("last-session", {});
 
@@ -21,6 +22,7 @@ export function useStart(catalog: Catalog, preset: Preset = {}, onStarted?: () =
   const chosen: Choices = useSyncExternalStore(draft.subscribe, () => draft.get().choices);
   const unconfirmed = useSyncExternalStore(draft.subscribe, () => draft.get().message.attempt !== undefined);
   const plan = planOf(catalog, chosen, last.get());
+  const where = useWorktreeChoice(plan, chosen, Boolean(onStarted)); // the guide to the first session does not offer it
   const choose = (change: Choices) => draft.update({ choices: { ...draft.get().choices, ...change } });
 
   // A preset counts once, as the form opens.
@@ -33,6 +35,7 @@ export function useStart(catalog: Catalog, preset: Preset = {}, onStarted?: () =
     if (workspaceId && workspaceId !== choices.workspaceId) choose({ workspaceId, nodeId: "", yolo: "" });
     if (placement && placement.nodeId !== choices.nodeId) choose({ nodeId: placement.nodeId, yolo: "" });
     if (workspaceId) choose({ workspaceId, ...(placement && { nodeId: placement.nodeId }), ...(preset.agent && { agent: preset.agent }) });
+    if (preset.worktreeId) choose({ worktreeOf: placement?.id ?? "", worktree: preset.worktreeId, base: "", setup: "" });
   }, []);
 
   const shown = useRef(false);
@@ -46,18 +49,19 @@ export function useStart(catalog: Catalog, preset: Preset = {}, onStarted?: () =
   const starting = useMutation({
     meta: { inline: true },
     async mutationFn({ id: placementId, workspaceId, nodeId }: Placement) {
-      const fields = { placementId, agent: plan.agent?.name, name: plan.name.trim(), yolo: plan.yolo };
-      const where = { workspaceId, nodeId, agent: fields.agent ?? "" };
+      const fields = { placementId, agent: plan.agent?.name, name: plan.name.trim(), yolo: plan.yolo, ...where.fields };
+      const used = { workspaceId, nodeId, agent: fields.agent ?? "" };
       const from = location.pathname;
       const { message } = draft.get();
       const attempt = attemptFor(message, undefined, fields);
       // Pinned, so that a repeat is the same request even if the first has filled the Node.
-      choose(where);
+      choose({ ...used, ...where.changed({}) });
       draft.update({ message: { ...message, attempt } });
       try {
         const params = { header: { "Idempotency-Key": attempt.key } };
         const session = sessions.put(await call(api.POST("/api/sessions", { params, ...(await carrying(message, fields)) })));
-        last.set(where);
+        last.set(used);
+        where.remember();
         // The form may have been closed, opened again and written in meanwhile.
         if (attemptFor(draft.get().message, undefined, fields).key !== attempt.key) draft.write({ attempt: undefined });
         else draft.update({ message: blank, choices: {}, cleared: undefined });
@@ -76,10 +80,11 @@ export function useStart(catalog: Catalog, preset: Preset = {}, onStarted?: () =
 
   // Its own session may be what has filled the Node.
   const obstacle = starting.isPending ? undefined : obstacleTo(plan);
-  const ready = plan.placement !== undefined && (!obstacle || unconfirmed);
+  const ready = plan.placement !== undefined && (!(obstacle || where.problem) || unconfirmed);
   return {
     draft,
     plan,
+    where,
     choose,
     obstacle,
     ready,
