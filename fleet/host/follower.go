@@ -121,42 +121,27 @@ func (f *follower) attach(ctx context.Context) (*wire.Ended, error) {
 
 // send writes commands once they are stored, and acknowledges events once they are.
 func (f *follower) send(ctx context.Context, stream net.Conn) {
-	var sent, rushed, acked int64
-	var unwritable bool
+	var out outgoing
+	var acked int64
 	for {
-		var out []wire.Message
+		var messages []wire.Message
 		f.locked(func(s *session) {
 			f.steerUpload()
-			// A harmless command goes ahead, with no number, of a slow or full disk and of
-			// the commands that it is meant to stop. It comes again in its turn.
-			// A rule's denial goes ahead only of a full disk: were the Host to die before storing it, nothing would say which rule it was.
-			if now := s.host.commits.failing.Load(); now != unwritable {
-				unwritable, rushed = now, 0
-			}
-			for _, c := range s.Commands {
-				if c.Harmless() && c.Number > rushed && (unwritable || c.Decide == nil || !c.Decide.ByRule) {
-					rushed, c.Number = c.Number, 0
-					out = append(out, wire.Message{Command: &c})
-				}
-			}
-			for _, c := range s.Commands {
-				if c.Start == nil && c.Number > sent && c.Number <= s.saved.command {
-					sent = c.Number
-					out = append(out, wire.Message{Command: &c})
-				}
-			}
+			messages = out.due(s)
 			if s.saved.seq > acked {
 				acked = s.saved.seq
-				out = append(out, wire.Message{Ack: acked})
+				messages = append(messages, wire.Message{Ack: acked})
 			}
 		})
-		for _, m := range out {
+		for _, m := range messages {
 			if wire.Send(stream, m) != nil {
 				return // receive reads on to the stream's end
 			}
 		}
 		select {
 		case <-f.wakeups:
+		case <-out.patience:
+			out.overdue = true
 		case <-ctx.Done():
 			f.wake() // in case this one took a wake-up that was meant for the next stream
 			return

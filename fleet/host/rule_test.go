@@ -17,7 +17,6 @@ import (
 	"github.com/agentfleet/agentfleet/fleet/fleettest"
 	"github.com/agentfleet/agentfleet/fleet/host"
 	"github.com/agentfleet/agentfleet/fleet/node"
-	"github.com/agentfleet/agentfleet/fleet/wire"
 )
 
 func allows(command string) fleet.RuleRequest {
@@ -201,42 +200,6 @@ func TestANodeCannotPutARuleOnRecord(t *testing.T) {
 	stream.stored()
 	equal(t, "the transcript", r.verdicts(s.ID), "allowed, pending, allowed a rule")
 	equal(t, "a forgery", strings.Contains(asJSON(r.Entries(s.ID), r.decisions()), "forged"), false)
-}
-
-func TestARulesDenialIsStoredBeforeItIsSentUnlessTheDiskIsFull(t *testing.T) {
-	t.Parallel()
-	r := rigWith(t, noNodes)
-	r.rule(denies("rm *"))
-	s, stream := r.scriptedNode().start("")
-	ask := func(command string) int64 {
-		return stream.put(fleet.Entry{Approval: &fleet.Approval{Kind: "execute", Command: command, Status: fleet.Pending, ExpiresAt: time.Now().Add(time.Hour)}})
-	}
-	next := func(matches func(wire.Command) bool) wire.Command {
-		for {
-			if c := must(stream.in.Receive()).Command; c != nil && c.Decide != nil && matches(*c) {
-				return *c
-			}
-		}
-	}
-	first := func(wire.Command) bool { return true }
-
-	stuck := must(r.Host.DB().Write.Begin())
-	defer stuck.Rollback() //nolint:errcheck // it changed nothing
-	ruled, asked := ask("rm x"), ask("make")
-	waiting := r.WaitApproval(s.ID)
-	var person sync.WaitGroup
-	person.Go(func() { _, _ = r.decide(waiting.ID, fleet.Deny) })
-	equal(t, "the denial that passes a slow disk", next(first).Decide.EntryID, asked)
-	equal(t, "freeing the store", stuck.Rollback(), nil)
-	stored := next(first)
-	equal(t, "the next", asJSON(stored.Decide.EntryID, stored.Number > 0), asJSON(ruled, true))
-	stream.put(fleet.Entry{ID: asked, Approval: &fleet.Approval{Kind: "execute", Command: "make", Status: fleet.Denied}})
-	person.Wait()
-
-	must(r.Host.DB().Write.Exec("PRAGMA query_only = on"))
-	late := ask("rm y")
-	equal(t, "its number on a full disk", next(func(c wire.Command) bool { return c.Decide.EntryID == late }).Number, 0)
-	must(r.Host.DB().Write.Exec("PRAGMA query_only = off"))
 }
 
 func TestAnApprovalThatExpiredDuringAnOutageIsNotRuledOn(t *testing.T) {

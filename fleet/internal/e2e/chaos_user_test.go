@@ -142,7 +142,7 @@ func (u *user) audit(total *tally) {
 		seen := u.seen.Entries()
 		for i := range min(len(seen), len(entries)) {
 			if !reflect.DeepEqual(seen[i], entries[i]) {
-				return false, fmt.Errorf("it has %.900s\nand the store %.900s", must(json.Marshal(seen[i])), must(json.Marshal(entries[i])))
+				return false, fmt.Errorf("it has %.3000s\nand the store %.3000s", must(json.Marshal(seen[i])), must(json.Marshal(entries[i])))
 			}
 		}
 		return len(seen) == len(entries), nil
