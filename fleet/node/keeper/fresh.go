@@ -61,8 +61,11 @@ func (f Fresh) take(ctx context.Context, waiting func()) (*flock.Flock, error) {
 	}
 }
 
-// spend says, on disk, that an agent may have started.
-func (f Fresh) spend() error {
+// Spend says, on disk, that an agent may have started.
+func (f Fresh) Spend() error {
+	if !f.Holds() {
+		return nil
+	}
 	err := os.Remove(f.file("fresh"))
 	journal.SyncDir(string(f))
 	return err

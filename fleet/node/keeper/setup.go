@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -19,8 +20,9 @@ import (
 )
 
 const (
-	setupCall  = "set-up"
-	setupGrace = 2 * time.Second // from asking its processes to end until they are killed
+	maxLastWords = 300
+	setupCall    = "set-up"
+	setupGrace   = 2 * time.Second // from asking its processes to end until they are killed
 )
 
 // Setup is what a keeper needs to start in a worktree that is [Fresh]. The command comes with the start.
@@ -70,7 +72,7 @@ func (k *keeper) setUpOnce(fresh Fresh, command string) error {
 	if err = errors.Join(err, k.stopping.Err()); err != nil {
 		return err
 	}
-	return fresh.spend()
+	return fresh.Spend()
 }
 
 // runSetup runs the command as a tool call, and returns once all that it started has ended.
@@ -85,7 +87,7 @@ func (k *keeper) runSetup(command string) error {
 	if k.stopping.Err() != nil {
 		status = fleet.ToolCancelled
 	} else if err != nil {
-		status = fleet.ToolFailed
+		status, err = fleet.ToolFailed, fmt.Errorf("%w%s", err, out.lastWords())
 	}
 	k.change(func() {
 		k.tool(acpclient.Tool{ID: setupCall, Status: string(status)})
@@ -141,6 +143,7 @@ func (k *keeper) shell(command string) ([]string, error) {
 // setupOutput records the head and tail of the command's output. Unlike an agent's, that may have no end.
 type setupOutput struct {
 	keeper  *keeper
+	mu      sync.Mutex // a process that cannot be ended can go on writing
 	kept    []byte
 	omitted int // bytes cut from the middle of kept
 }
@@ -148,6 +151,8 @@ type setupOutput struct {
 func (o *setupOutput) Write(p []byte) (int, error) {
 	// The margin is for the words that stand for the gap, so that the recorder has nothing more to cut.
 	const half = fleet.MaxToolOutput/2 - 64
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	o.kept = append(o.kept, p...)
 	if over := len(o.kept) - 2*half; over > 0 {
 		o.kept, o.omitted = slices.Delete(o.kept, half, half+over), o.omitted+over
@@ -166,4 +171,16 @@ func (o *setupOutput) Write(p []byte) (int, error) {
 		}
 	})
 	return len(p), nil
+}
+
+// lastWords returns the last line of output, to end an error that is seen apart from the transcript.
+func (o *setupOutput) lastWords() string {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	text := bytes.TrimSpace(o.kept)
+	line := strings.TrimSpace(strings.ToValidUTF8(string(text[bytes.LastIndexAny(text, "\r\n")+1:]), ""))
+	if line == "" || len(line) > maxLastWords || strings.Contains(line, "\x1b") {
+		return ""
+	}
+	return ": " + line
 }
