@@ -43,10 +43,15 @@ func (n *Node) serveWorktree(ctx context.Context, req wire.WorktreeRequest) (_ *
 		}
 		return &wire.WorktreeReply{Branches: m.Branches(ctx, req.Branches.Source, req.Branches.Base)}, nil
 	case req.Create != nil:
+		defer n.tidyFresh(req.ID)
 		if _, err = n.resolveFolder(req.Create.Source); err == nil {
+			err = n.markFresh(req.ID)
+		}
+		if err == nil {
 			_, err = m.Create(ctx, req.ID, *req.Create)
 		}
 	case req.Discard:
+		defer n.tidyFresh(req.ID)
 		err = m.Discard(ctx, req.ID)
 	case req.Sync:
 		if reply.Sync, err = m.Sync(ctx, req.ID); err != nil {
