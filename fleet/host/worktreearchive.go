@@ -51,6 +51,13 @@ func (h *Host) occupants(ctx context.Context, id string) (blockers []fleet.Block
 		}
 		blockers = append(blockers, b)
 	}
+	h.catalog.mu.Lock()
+	defer h.catalog.mu.Unlock()
+	for _, t := range h.catalog.terminalsWhere(fleet.TerminalFilter{WorktreeID: id}) {
+		if !t.Ended { // named by its id, since not all who may see a worktree may see a terminal
+			blockers = append(blockers, fleet.Blocker{Resource: fleet.ResourceTerminal, ID: t.ID, Name: t.ID, Reason: "is open in it"})
+		}
+	}
 	return blockers
 }
 

@@ -15,7 +15,8 @@ import (
 	"github.com/agentfleet/agentfleet/fleet/wire"
 )
 
-const undoTimeout = time.Minute
+// stepTimeout bounds a step that goes on when its request has ended.
+const stepTimeout = 5 * time.Minute
 
 // Create makes a worktree of the folder req.Source, from its base as freshly fetched.
 // A repeat returns the first one's worktree, and a failure leaves nothing behind.
@@ -39,8 +40,8 @@ func (m *Manager) Create(ctx context.Context, id string, req wire.NewWorktree) (
 			return nil, err
 		}
 	}
-	if len(m.Records()) >= fleet.MaxWorktreesPerNode {
-		return nil, fleet.Errorf(fleet.ErrConflict, "there are %d worktrees, which is the most that a Node can have; archive some", fleet.MaxWorktreesPerNode)
+	if err := m.checkRoom(); err != nil {
+		return nil, err
 	}
 	t.ID, t.Name, t.PlacementID, t.CreatedAt, t.Phase = id, req.Name, req.PlacementID, time.Now().UTC(), creating
 	if err := t.plan(ctx, req.WorktreeOptions); err != nil {
@@ -50,7 +51,7 @@ func (m *Manager) Create(ctx context.Context, id string, req wire.NewWorktree) (
 		return nil, err
 	}
 	if err = t.checkOut(ctx, "--no-track", "-b", t.Branch, "--", t.Top, t.Start); err == nil {
-		t.Notice, t.Phase = sentences(t.Notice, t.initSubmodules(ctx), t.copyIn(ctx, req.Copy)), ready
+		t.Notice, t.Phase = sentences(t.initSubmodules(ctx), t.copyIn(ctx, req.Copy)), ready
 		if err = ctx.Err(); err == nil {
 			err = t.save()
 		}
@@ -59,6 +60,13 @@ func (m *Manager) Create(ctx context.Context, id string, req wire.NewWorktree) (
 		return nil, errors.Join(err, t.undoCreation(ctx))
 	}
 	return t, nil
+}
+
+func (m *Manager) checkRoom() error {
+	if len(m.Records()) >= fleet.MaxWorktreesPerNode {
+		return fleet.Errorf(fleet.ErrConflict, "there are %d worktrees, which is the most that a Node can have; archive some", fleet.MaxWorktreesPerNode)
+	}
+	return nil
 }
 
 // locate finds the repository of a placement's folder.
@@ -108,7 +116,7 @@ func (t *Tree) plan(ctx context.Context, want fleet.WorktreeOptions) error {
 	case base.commit == "":
 		return fleet.Errorf(fleet.ErrInvalid, "%s", sentences(fmt.Sprintf("there is no branch %q to start from; choose another base.", t.Base), notice))
 	}
-	t.Start, t.Notice = base.commit, notice
+	t.Start, t.Fetched = base.commit, notice
 	if t.Prefix == "" {
 		return nil
 	}
@@ -157,7 +165,7 @@ func errNoFolder(err error) error {
 
 // undoCreation removes all trace of a worktree in which nobody has worked.
 func (t *Tree) undoCreation(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), undoTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
 	defer cancel()
 	if err := t.removeCheckout(); err != nil {
 		return err
@@ -166,12 +174,17 @@ func (t *Tree) undoCreation(ctx context.Context) error {
 	return t.m.forget(t.ID)
 }
 
-// removeCheckout deletes the worktree's folder, and git's record of it. `git worktree remove` would run git in it,
-// and `git worktree prune` would also take the records of the user's own worktrees on a disk that is away.
+// removeCheckout deletes the worktree's folder, and git's record of it.
 func (t *Tree) removeCheckout() error {
 	if err := removeAll(t.Top); err != nil {
 		return fleet.Errorf(fleet.ErrConflict, "the folder cannot be removed (%v); close what is using it, and try again", err)
 	}
+	return t.unregister()
+}
+
+// unregister deletes git's record of a worktree. `git worktree remove` would run git in the folder,
+// and `git worktree prune` would also take the records of the user's own worktrees on a disk that is away.
+func (t *Tree) unregister() error {
 	_ = os.Remove(filepath.Dir(t.Top)) // only if it is empty
 	if t.findGitDir() {
 		return removeAll(t.GitDir)

@@ -68,12 +68,14 @@ type Record struct {
 	Remote string   `json:"remote,omitempty"` // the one that the base is fetched from
 	Start  string   `json:"start"`            // the commit that it was made at
 	Copied []string `json:"copied,omitempty"` // from Top, with slashes
-	Notice string   `json:"notice,omitempty"`
 
-	Phase    phase  `json:"phase,omitempty"`
-	Move     *move  `json:"move,omitempty"`
-	LastHead string `json:"lastHead,omitempty"` // where it was when it was archived
-	SavedRef string `json:"savedRef,omitempty"`
+	Fetched string `json:"fetched,omitempty"` // the notice of the last fetch
+	Notice  string `json:"notice,omitempty"`  // and any other
+
+	Phase    phase    `json:"phase,omitempty"`
+	Move     *move    `json:"move,omitempty"`
+	Last     *remains `json:"last,omitempty"`
+	SavedRef string   `json:"savedRef,omitempty"`
 }
 
 // phase is stored before the step that it names, so that one which a crash cut short can be finished or undone.

@@ -29,7 +29,7 @@ func (m *Manager) Status(ctx context.Context, id string) (*wire.WorktreeStatus, 
 func (t *Tree) Status(ctx context.Context) *wire.WorktreeStatus {
 	status := &wire.WorktreeStatus{
 		Name: t.Name, PlacementID: t.PlacementID, Source: t.Placed, Path: t.Path(), Branch: t.Branch, Base: t.Base,
-		State: fleet.WorktreeActive, Notice: t.Notice, SavedRef: t.SavedRef, CreatedAt: t.CreatedAt, Seq: t.m.statuses.Add(1),
+		State: fleet.WorktreeActive, Notice: sentences(t.Fetched, t.Notice), SavedRef: t.SavedRef, CreatedAt: t.CreatedAt, Seq: t.m.statuses.Add(1),
 	}
 	if t.Phase != ready {
 		status.State = fleet.WorktreeArchived
@@ -58,7 +58,7 @@ func (t *Tree) figures(ctx context.Context) (f fleet.WorktreeFigures, err error)
 			return f, err
 		}
 	}
-	f.Remote, f.Revision, f.ChangedFiles, f.Uncommitted = t.Remote, s.Revision, len(changed), len(uncommitted)
+	f.Remote, f.Revision, f.ChangedFiles, f.Uncommitted = t.Remote, s.Revision, len(changed), len(t.withoutCopies(uncommitted))
 	if f.Ahead, err = t.count(ctx, s.Head, s.merged()...); err != nil {
 		return f, err
 	}
@@ -98,11 +98,13 @@ func (t *Tree) errNoBase() error {
 }
 
 // some names the first few of a list of paths, for a message.
-func some(paths []string) string {
+func some(paths []string) string { return someOf(paths, len(paths)) }
+
+func someOf(paths []string, total int) string {
 	const few = 5
 	text := fmt.Sprintf("%q", paths[:min(len(paths), few)])
-	if text = strings.ReplaceAll(text[1:len(text)-1], `" "`, `", "`); len(paths) > few {
-		return fmt.Sprintf("%s and %d more", text, len(paths)-few)
+	if text = strings.ReplaceAll(text[1:len(text)-1], `" "`, `", "`); total > few {
+		return fmt.Sprintf("%s and %d more", text, total-few)
 	}
 	return text
 }
