@@ -1,5 +1,7 @@
 package fleet
 
+import "io"
+
 // The limits of a worktree's diff.
 const (
 	MaxChangedFiles  = 20_000   // in the list; the totals count them all
@@ -142,4 +144,10 @@ type ContentFilter struct {
 	Revision, Since string
 	Path            string // as the list gives it, for the old side of a renamed file too
 	Side            Side   // the new one if empty
+}
+
+// DiffBytes is a patch, or one side of a changed file. Its Body must be closed.
+type DiffBytes struct {
+	Size int64
+	Body io.ReadCloser
 }

@@ -16,6 +16,9 @@ type IntegrateRequest struct {
 	Revision string   `json:"revision,omitempty" doc:"The one that the diff gave; 409 if the work has changed since. If absent, the approved one if the latest verdict is an approval, or else the present one."`
 	Strategy Strategy `json:"strategy,omitempty" enum:"merge,squash" doc:"If absent, merge; or squash, if the branch's commits hold a file that Fleet copied in."`
 	Message  string   `json:"message,omitempty" doc:"That of the merge or squash commit."`
+
+	// IdempotencyKey makes a repeat of the request return the first one's integration, and not take in later work.
+	IdempotencyKey string `json:"-"`
 }
 
 // IntegrationResult is how an attempt to integrate ended.
@@ -74,7 +77,7 @@ type BranchPush struct {
 // PullRequestRequest pushes a worktree's branch and opens a pull request for it.
 type PullRequestRequest struct {
 	Revision string `json:"revision,omitempty" doc:"The one that was read; 409 if the work has changed since. The present one if absent."`
-	Title    string `json:"title,omitempty" doc:"If absent, the subject of the branch's only commit, or else the title of the worktree's session."`
+	Title    string `json:"title,omitempty" doc:"If absent, the subject of the branch's only commit, or else the worktree's name."`
 	Body     string `json:"body,omitempty" doc:"If absent, a list of the branch's commits."`
 	Draft    bool   `json:"draft,omitempty"`
 }

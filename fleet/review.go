@@ -1,6 +1,9 @@
 package fleet
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // The limits of a review.
 const (
@@ -69,6 +72,25 @@ type CommentPlace struct {
 	Path     string `json:"path"`
 	Line     int    `json:"line,omitempty"`
 	EndLine  int    `json:"endLine,omitempty"`
+}
+
+// Place returns where a comment's lines were last seen.
+func (c Comment) Place() CommentPlace {
+	if c.Current != nil {
+		return *c.Current
+	}
+	return CommentPlace{c.Revision, c.Path, c.Line, c.EndLine}
+}
+
+// String returns the place as FILE, FILE:LINE or FILE:LINE-END.
+func (p CommentPlace) String() string {
+	switch {
+	case p.Line == 0:
+		return p.Path
+	case p.EndLine <= p.Line:
+		return fmt.Sprintf("%s:%d", p.Path, p.Line)
+	}
+	return fmt.Sprintf("%s:%d-%d", p.Path, p.Line, p.EndLine)
 }
 
 // CommentRequest makes a [Comment].

@@ -97,6 +97,7 @@ func (h *Host) serve(l *link, chatsPath string) {
 		h.eachSession(h.catalog.seated(l.nodeID), (*session).relink)
 		h.spawn(func() { h.reconcile(l) })
 		h.spawn(func() { h.reconcileWorktrees(l) })
+		h.spawn(func() { h.reconcileReviews(l) })
 		select {
 		case <-l.Done():
 			h.log.Info("a Node is offline", "node", l.nodeName, "why", l.Err())

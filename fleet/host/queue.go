@@ -23,7 +23,7 @@ func (h *Host) Prompt(ctx context.Context, sessionID string, req fleet.PromptReq
 		return fleet.Turn{}, err
 	}
 	defer s.close()
-	t.ID = idFor(ctx, "turn/"+sessionID, req.IdempotencyKey)
+	t.ID = turnIDFor(ctx, sessionID, req.IdempotencyKey)
 	if req.IdempotencyKey != "" {
 		if first, err := s.readTurn(ctx, t.ID); !errors.Is(err, fleet.ErrNotFound) {
 			return first, err
@@ -37,6 +37,10 @@ func (h *Host) Prompt(ctx context.Context, sessionID string, req fleet.PromptReq
 	}
 	t.Stash = "" // the session has it now
 	return s.readTurn(ctx, t.ID)
+}
+
+func turnIDFor(ctx context.Context, sessionID, key string) string {
+	return idFor(ctx, "turn/"+sessionID, key)
 }
 
 // Turn returns one turn of a session.

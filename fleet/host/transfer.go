@@ -29,7 +29,11 @@ type transfer struct {
 }
 
 // begin waits for one of the link's places, sends a request, and returns the first reply. The transfer ends with ctx, and must be closed.
-func (l *link) begin(ctx context.Context, request wire.Message) (_ *transfer, reply wire.Message, err error) {
+func (l *link) begin(ctx context.Context, request wire.Message) (*transfer, wire.Message, error) {
+	return l.beginWithin(ctx, requestTimeout, request)
+}
+
+func (l *link) beginWithin(ctx context.Context, limit time.Duration, request wire.Message) (_ *transfer, reply wire.Message, err error) {
 	wait, cancel := context.WithTimeout(ctx, transferWait)
 	defer cancel()
 	select {
@@ -49,7 +53,7 @@ func (l *link) begin(ctx context.Context, request wire.Message) (_ *transfer, re
 	})
 	stop := context.AfterFunc(ctx, release)
 	t := &transfer{link: l, stream: stream, in: wire.NewReader(stream), out: wire.NewBulkWriter(stream), end: func() { stop(); release() }}
-	t.allow(requestTimeout)
+	t.allow(limit)
 	_ = wire.Send(stream, request) // if it fails, so does the read
 	if reply, err = t.reply(); err != nil {
 		t.Close()

@@ -54,14 +54,7 @@ func (row *worktreeRow) derive(c *catalog, w *fleet.Worktree) {
 	for _, working := range row.users {
 		w.Running = w.Running || working
 	}
-	switch {
-	case w.Running:
-		w.Review.State = fleet.ReviewWorking
-	case w.ChangedFiles > 0 && w.State == fleet.WorktreeActive:
-		w.Review.State = fleet.ReviewWaiting
-	default:
-		w.Review.State = fleet.ReviewNone
-	}
+	deriveReview(w)
 }
 
 // placementOf returns the placement that a worktree was made from, or else another of the same folder.

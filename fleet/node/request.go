@@ -47,6 +47,10 @@ func (n *Node) handle(ctx context.Context, stream net.Conn) {
 		if reply.FileReply, err = n.serveFiles(ctx, *request.Files, stream, in); reply.FileReply == nil && err == nil {
 			return
 		}
+	case request.Review != nil:
+		if reply.ReviewReply, err = n.serveReview(ctx, *request.Review, stream); reply.ReviewReply == nil && err == nil {
+			return
+		}
 	case request.Worktree != nil:
 		reply.WorktreeReply, err = n.serveWorktree(ctx, *request.Worktree)
 	case request.Release != nil:

@@ -39,6 +39,8 @@ type Message struct {
 
 	Worktree      *WorktreeRequest `json:"worktree,omitempty"`
 	WorktreeReply *WorktreeReply   `json:"worktreeReply,omitempty"`
+	Review        *ReviewRequest   `json:"review,omitempty"`
+	ReviewReply   *ReviewReply     `json:"reviewReply,omitempty"`
 
 	CheckAgent *fleet.DoctorRequest `json:"checkAgent,omitempty"`
 	Agent      *fleet.Agent         `json:"agent,omitempty"` // with its check

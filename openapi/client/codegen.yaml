@@ -7,7 +7,7 @@ output-options:
   name-normalizer: ToCamelCaseWithInitialisms
   additional-initialisms: [IDs]
   # The stream and the export are written by hand, and a Go program has no use for the document.
-  exclude-operation-ids: [watch, attachTerminal, uploadToTerminal, export, document]
+  exclude-operation-ids: [watch, attachTerminal, uploadToTerminal, export, diffContent, diffPatch, document]
   # Those that work through cookies are for browsers, and each method for files serves three kinds of root.
   exclude-tags: [Browser, Files]
   user-templates:

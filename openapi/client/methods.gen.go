@@ -500,6 +500,17 @@ func (c *Client) Retention(ctx context.Context, filter fleet.RetentionFilter) (f
 	})
 }
 
+// ReviewQueue asks the Host to list the worktrees that wait for review, longest waiting first.
+//
+//	GET /api/reviews
+func (c *Client) ReviewQueue(ctx context.Context, filter fleet.PlacementFilter, page fleet.PageRequest) (fleet.Page[fleet.Worktree], error) {
+	return fetch[fleet.Page[fleet.Worktree]](ctx, c, request{
+		method: "GET",
+		path:   "/api/reviews",
+		query:  map[string]any{"workspaceId": filter.WorkspaceID, "nodeId": filter.NodeID, "cursor": page.Cursor, "limit": page.Limit},
+	})
+}
+
 // Rules asks the Host to list the rules, oldest first.
 //
 //	GET /api/rules
@@ -1323,6 +1334,18 @@ func (c *Client) Worktree(ctx context.Context, id string) (fleet.Worktree, error
 	})
 }
 
+// ApproveWorktree asks the Host to approve a worktree's present revision.
+//
+//	POST /api/worktrees/{id}/approve
+func (c *Client) ApproveWorktree(ctx context.Context, id string, req fleet.ApproveRequest) (fleet.Verdict, error) {
+	return fetch[fleet.Verdict](ctx, c, request{
+		method: "POST",
+		path:   "/api/worktrees/{id}/approve",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
 // PreviewArchive asks the Host to say what archiving a worktree would take away.
 //
 //	GET /api/worktrees/{id}/archive
@@ -1346,6 +1369,113 @@ func (c *Client) ArchiveWorktree(ctx context.Context, id string, req fleet.Archi
 	})
 }
 
+// Comments asks the Host to list a worktree's comments, oldest first.
+//
+//	GET /api/worktrees/{id}/comments
+func (c *Client) Comments(ctx context.Context, id string, page fleet.PageRequest) (fleet.Page[fleet.Comment], error) {
+	return fetch[fleet.Page[fleet.Comment]](ctx, c, request{
+		method: "GET",
+		path:   "/api/worktrees/{id}/comments",
+		ids:    map[string]string{"id": id},
+		query:  map[string]any{"cursor": page.Cursor, "limit": page.Limit},
+	})
+}
+
+// CreateComment asks the Host to comment on lines of a worktree's diff, on a file, or on the whole.
+//
+//	POST /api/worktrees/{id}/comments
+func (c *Client) CreateComment(ctx context.Context, id string, req fleet.CommentRequest) (fleet.Comment, error) {
+	return fetch[fleet.Comment](ctx, c, request{
+		method: "POST",
+		path:   "/api/worktrees/{id}/comments",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
+// DeleteComment asks the Host to delete a comment.
+//
+//	DELETE /api/worktrees/{id}/comments/{commentId}
+func (c *Client) DeleteComment(ctx context.Context, id string, commentID string) error {
+	return c.do(ctx, request{
+		method: "DELETE",
+		path:   "/api/worktrees/{id}/comments/{commentId}",
+		ids:    map[string]string{"id": id, "commentId": commentID},
+	}, nil)
+}
+
+// EditComment asks the Host to rewrite a comment of one's own that has not been sent.
+//
+//	PATCH /api/worktrees/{id}/comments/{commentId}
+func (c *Client) EditComment(ctx context.Context, id string, commentID string, req fleet.CommentUpdate) (fleet.Comment, error) {
+	return fetch[fleet.Comment](ctx, c, request{
+		method: "PATCH",
+		path:   "/api/worktrees/{id}/comments/{commentId}",
+		ids:    map[string]string{"id": id, "commentId": commentID},
+		body:   req,
+	})
+}
+
+// Diff asks the Host to list the files of a worktree's committed, uncommitted and untracked work.
+//
+//	GET /api/worktrees/{id}/diff
+func (c *Client) Diff(ctx context.Context, id string, filter fleet.DiffFilter, page fleet.PageRequest) (fleet.ChangePage, error) {
+	return fetch[fleet.ChangePage](ctx, c, request{
+		method: "GET",
+		path:   "/api/worktrees/{id}/diff",
+		ids:    map[string]string{"id": id},
+		query:  map[string]any{"revision": filter.Revision, "since": filter.Since, "cursor": page.Cursor, "limit": page.Limit},
+	})
+}
+
+// FileDiff asks the Host to read the hunks of one changed file.
+//
+//	GET /api/worktrees/{id}/diff/file
+func (c *Client) FileDiff(ctx context.Context, id string, filter fleet.FileDiffFilter) (fleet.FileDiff, error) {
+	return fetch[fleet.FileDiff](ctx, c, request{
+		method: "GET",
+		path:   "/api/worktrees/{id}/diff/file",
+		ids:    map[string]string{"id": id},
+		query:  map[string]any{"revision": filter.Revision, "since": filter.Since, "path": filter.Path, "context": filter.Context, "ignoreWhitespace": filter.IgnoreWhitespace, "offset": filter.Offset},
+	})
+}
+
+// Integrate asks the Host to take a worktree's work into its base, unless that conflicts or is blocked.
+//
+//	POST /api/worktrees/{id}/integrate
+func (c *Client) Integrate(ctx context.Context, id string, req fleet.IntegrateRequest) (fleet.Integration, error) {
+	return fetch[fleet.Integration](ctx, c, request{
+		method: "POST",
+		path:   "/api/worktrees/{id}/integrate",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
+// OpenPullRequest asks the Host to push a worktree's branch and open a pull request, unless one is open.
+//
+//	POST /api/worktrees/{id}/pull-request
+func (c *Client) OpenPullRequest(ctx context.Context, id string, req fleet.PullRequestRequest) (fleet.PullRequest, error) {
+	return fetch[fleet.PullRequest](ctx, c, request{
+		method: "POST",
+		path:   "/api/worktrees/{id}/pull-request",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
+// PushWorktree asks the Host to push a worktree's branch, or its base.
+//
+//	POST /api/worktrees/{id}/push
+func (c *Client) PushWorktree(ctx context.Context, id string, req fleet.BranchPushRequest) (fleet.BranchPush, error) {
+	return fetch[fleet.BranchPush](ctx, c, request{
+		method: "POST",
+		path:   "/api/worktrees/{id}/push",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
 // RefreshWorktree asks the Host to take a worktree's figures now.
 //
 //	POST /api/worktrees/{id}/refresh
@@ -1354,6 +1484,41 @@ func (c *Client) RefreshWorktree(ctx context.Context, id string) (fleet.Worktree
 		method: "POST",
 		path:   "/api/worktrees/{id}/refresh",
 		ids:    map[string]string{"id": id},
+	})
+}
+
+// WorktreeRemote asks the Host to say where a worktree is pushed, and whether a pull request is on offer.
+//
+//	GET /api/worktrees/{id}/remote
+func (c *Client) WorktreeRemote(ctx context.Context, id string) (fleet.WorktreeRemote, error) {
+	return fetch[fleet.WorktreeRemote](ctx, c, request{
+		method: "GET",
+		path:   "/api/worktrees/{id}/remote",
+		ids:    map[string]string{"id": id},
+	})
+}
+
+// RequestChanges asks the Host to send the unsent comments and a note to a worktree's agent, as one prompt.
+//
+//	POST /api/worktrees/{id}/request-changes
+func (c *Client) RequestChanges(ctx context.Context, id string, req fleet.ChangesRequest) (fleet.Verdict, error) {
+	return fetch[fleet.Verdict](ctx, c, request{
+		method: "POST",
+		path:   "/api/worktrees/{id}/request-changes",
+		ids:    map[string]string{"id": id},
+		body:   req,
+	})
+}
+
+// PreviewChanges asks the Host to word that prompt, and send nothing.
+//
+//	POST /api/worktrees/{id}/request-changes/preview
+func (c *Client) PreviewChanges(ctx context.Context, id string, req fleet.ChangesRequest) (fleet.ChangesPreview, error) {
+	return fetch[fleet.ChangesPreview](ctx, c, request{
+		method: "POST",
+		path:   "/api/worktrees/{id}/request-changes/preview",
+		ids:    map[string]string{"id": id},
+		body:   req,
 	})
 }
 
@@ -1376,5 +1541,17 @@ func (c *Client) SyncWorktree(ctx context.Context, id string) (fleet.WorktreeSyn
 		method: "POST",
 		path:   "/api/worktrees/{id}/sync",
 		ids:    map[string]string{"id": id},
+	})
+}
+
+// Verdicts asks the Host to list a worktree's verdicts, newest first.
+//
+//	GET /api/worktrees/{id}/verdicts
+func (c *Client) Verdicts(ctx context.Context, id string, page fleet.PageRequest) (fleet.Page[fleet.Verdict], error) {
+	return fetch[fleet.Page[fleet.Verdict]](ctx, c, request{
+		method: "GET",
+		path:   "/api/worktrees/{id}/verdicts",
+		ids:    map[string]string{"id": id},
+		query:  map[string]any{"cursor": page.Cursor, "limit": page.Limit},
 	})
 }

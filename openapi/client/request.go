@@ -107,6 +107,14 @@ func (r request) encode(header http.Header) ([]byte, error) {
 		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Summary+" "+body.Prompt
 	case fleet.TerminalRequest:
 		key = cmp.Or(body.IdempotencyKey, rand.Text())
+	case fleet.CommentRequest:
+		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Body
+	case fleet.ApproveRequest:
+		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Note
+	case fleet.ChangesRequest:
+		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Note
+	case fleet.IntegrateRequest:
+		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Message
 	case fleet.SummarizeRequest:
 		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Focus
 	}

@@ -69,6 +69,7 @@ func expected(t *testing.T, pattern string) []fleet.Scope {
 		{`^GET `, "read"},
 		{`/api/rules/(try|check)$|/refresh$`, "read"}, // they change nothing
 		{`/api/rules`, "approve"},
+		{`/api/worktrees/{id}/(approve|integrate|push|pull-request)$`, "approve"},
 		{`/api/approvals`, "approve"},
 		{`/api/(workspaces|placements)`, "place"},
 		{`/api/(sessions|questions|signals|worktrees)`, "run"},

@@ -31,7 +31,7 @@ type (
 		SessionID string `json:"sessionId" doc:"The cursor is no use and the subscription has ended: load the transcript again."`
 	}
 	changeFrame struct {
-		Resource fleet.Resource  `json:"resource" doc:"node, workspace, placement, worktree, session, controls, turn, approval, rule, question, signal, terminal, activity, settings or notifications, whose value is empty. Ignore others."`
+		Resource fleet.Resource  `json:"resource" doc:"node, workspace, placement, worktree, comment, session, controls, turn, approval, rule, question, signal, terminal, activity, settings or notifications, whose value is empty. Ignore others."`
 		ID       string          `json:"id"`
 		Rev      int64           `json:"rev,omitempty" doc:"Orders the change against a REST read."`
 		Value    json.RawMessage `json:"value,omitempty" doc:"The resource, as REST gives it. Absent if it was deleted."`

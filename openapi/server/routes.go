@@ -17,6 +17,7 @@ func (s *server) addRoutes() {
 	s.addWorkspaceRoutes()
 	s.addSpaceRoutes()
 	s.addWorktreeRoutes()
+	s.addReviewRoutes()
 	s.addSessionRoutes()
 	s.addAgentSessionRoutes()
 	s.addScreenRoutes()

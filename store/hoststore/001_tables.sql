@@ -48,6 +48,32 @@ CREATE TABLE worktrees (
 ) STRICT;
 CREATE INDEX worktrees_archived ON worktrees (archived);
 
+CREATE TABLE comments (
+    position    INTEGER PRIMARY KEY,
+    id          TEXT NOT NULL UNIQUE,
+    worktree_id TEXT NOT NULL REFERENCES worktrees (id) ON DELETE CASCADE,
+    revision    TEXT NOT NULL,
+    doc         BLOB NOT NULL
+) STRICT;
+CREATE INDEX comments_by_worktree ON comments (worktree_id, revision);
+
+CREATE TABLE verdicts (
+    position    INTEGER PRIMARY KEY,
+    id          TEXT NOT NULL UNIQUE,
+    worktree_id TEXT NOT NULL REFERENCES worktrees (id) ON DELETE CASCADE,
+    revision    TEXT NOT NULL,
+    doc         BLOB NOT NULL
+) STRICT;
+CREATE INDEX verdicts_by_worktree ON verdicts (worktree_id, revision);
+
+-- Verdicts that are being carried out.
+CREATE TABLE intents (
+    worktree_id TEXT NOT NULL REFERENCES worktrees (id) ON DELETE CASCADE,
+    kind        TEXT NOT NULL,
+    doc         BLOB NOT NULL,
+    PRIMARY KEY (worktree_id, kind)
+) STRICT;
+
 -- A session outlives its workspace, placement and Node, so it has no foreign keys.
 CREATE TABLE sessions (
     position     INTEGER PRIMARY KEY,

@@ -42,6 +42,8 @@ type Manager struct {
 	statuses atomic.Int64 // how many have been begun
 	gitFits  atomic.Bool
 
+	comparisons comparisons
+
 	mu      sync.Mutex
 	records map[string]Record
 	locks   map[string]chan struct{} // by common git dir; each holds a token while an operation runs

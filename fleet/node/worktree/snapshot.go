@@ -23,8 +23,9 @@ type Snapshot struct {
 	// Revision is a commit of Tree on top of Head, the same for the same work; or Head itself, if nothing is uncommitted.
 	Revision string
 	// Fork is where the work left the base: the diff is from here to Tree.
-	Fork   string
-	Nested []string // the repositories inside it that are not its submodules
+	Fork      string
+	Nested    []string // the repositories inside it that are not its submodules
+	Untracked []string // the files of Tree that the index lacks
 
 	base baseTips
 }
@@ -60,7 +61,7 @@ func (t *Tree) snapshot(ctx context.Context, index git.Git) (s Snapshot, err err
 	if s.Fork == "" { // the base is gone, or shares no history any more
 		s.Fork = t.Start
 	}
-	if s.Nested, err = t.stage(ctx, index, s.Fork); err != nil {
+	if s.Nested, s.Untracked, err = t.stage(ctx, index, s.Fork); err != nil {
 		return s, err
 	}
 	if s.Tree, err = index.Line(ctx, "write-tree"); err != nil {
@@ -99,10 +100,10 @@ func (t *Tree) scratchIndex() (index git.Git, remove func(), err error) {
 
 // stage does to a scratch index what `git add -A` would. That command runs git inside each
 // submodule, whose configuration an agent can replace, and would store the copied files.
-func (t *Tree) stage(ctx context.Context, index git.Git, fork string) (nested []string, err error) {
+func (t *Tree) stage(ctx context.Context, index git.Git, fork string) (nested, fresh []string, err error) {
 	listed, err := index.Items(ctx, "ls-files", "-z", "-t", "--cached", "--modified", "--others", "--exclude-standard")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	copied, untracked := map[string]bool{}, map[string]bool{}
 	for _, name := range t.Copied {
@@ -118,20 +119,20 @@ func (t *Tree) stage(ctx context.Context, index git.Git, fork string) (nested []
 		case tag == '?' && strings.HasSuffix(name, "/"):
 			nested = append(nested, strings.TrimSuffix(name, "/"))
 		case tag == '?':
-			untracked[name], update = true, append(update, name)
+			untracked[name], update, fresh = true, append(update, name), append(fresh, name)
 		case (tag == 'C' || tag == 'M') && !below(untracked, name): // else its folder is now a file or a link, which replaces it
 			update = append(update, name)
 		}
 	}
 	if len(added) > 0 { // the agent staged or committed a copied file
 		if err := index.Given(added).Run(ctx, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", fork); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 	}
 	if len(update) > 0 {
 		err = index.Given(slices.Compact(update)).Run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	}
-	return nested, err
+	return nested, fresh, err
 }
 
 // below reports whether one of the folders above a path is in a set.

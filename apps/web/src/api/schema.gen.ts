@@ -1004,6 +1004,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/reviews": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the worktrees that wait for review, longest waiting first */
+        get: operations["reviewQueue"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/roots/{id}/files": {
         parameters: {
             query?: never;
@@ -2029,6 +2046,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/worktrees/{id}/approve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Approve a worktree's present revision */
+        post: operations["approveWorktree"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/worktrees/{id}/archive": {
         parameters: {
             query?: never;
@@ -2041,6 +2075,110 @@ export interface paths {
         put?: never;
         /** Archive a worktree, first saving its work under a git ref if forced */
         post: operations["archiveWorktree"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/comments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a worktree's comments, oldest first */
+        get: operations["comments"];
+        put?: never;
+        /** Comment on lines of a worktree's diff, on a file, or on the whole */
+        post: operations["createComment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/comments/{commentId}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a comment */
+        delete: operations["deleteComment"];
+        options?: never;
+        head?: never;
+        /** Rewrite a comment of one's own that has not been sent */
+        patch: operations["editComment"];
+        trace?: never;
+    };
+    "/api/worktrees/{id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the files of a worktree's committed, uncommitted and untracked work */
+        get: operations["diff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/diff/content": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download one side of a changed file */
+        get: operations["diffContent"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/diff/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the hunks of one changed file */
+        get: operations["fileDiff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/diff/patch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Download the whole diff as a patch for git apply */
+        get: operations["diffPatch"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -2116,6 +2254,57 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/worktrees/{id}/integrate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Take a worktree's work into its base, unless that conflicts or is blocked */
+        post: operations["integrate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/pull-request": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Push a worktree's branch and open a pull request, unless one is open */
+        post: operations["openPullRequest"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/push": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Push a worktree's branch, or its base */
+        post: operations["pushWorktree"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/worktrees/{id}/refresh": {
         parameters: {
             query?: never;
@@ -2127,6 +2316,57 @@ export interface paths {
         put?: never;
         /** Take a worktree's figures now */
         post: operations["refreshWorktree"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/remote": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say where a worktree is pushed, and whether a pull request is on offer */
+        get: operations["worktreeRemote"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/request-changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Send the unsent comments and a note to a worktree's agent, as one prompt */
+        post: operations["requestChanges"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/request-changes/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Word that prompt, and send nothing */
+        post: operations["previewChanges"];
         delete?: never;
         options?: never;
         head?: never;
@@ -2161,6 +2401,23 @@ export interface paths {
         put?: never;
         /** Fetch a worktree's base and merge it in, unless that conflicts */
         post: operations["syncWorktree"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/worktrees/{id}/verdicts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List a worktree's verdicts, newest first */
+        get: operations["verdicts"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -2421,6 +2678,11 @@ export interface components {
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
         };
+        ApproveRequest: {
+            note?: string;
+            /** @description The one that was read; 409 if the work has changed since. The present one if absent. */
+            revision?: string;
+        };
         ArchivePreview: {
             /** @description What refuses even a forced archive, such as a live session, in sentences. */
             blockers: string[];
@@ -2550,13 +2812,21 @@ export interface components {
             /** @description The worktree's, once all of its work was committed. Absent for the base. */
             revision?: string;
         };
+        BranchPushRequest: {
+            /** @description Push the base instead, as after an integration. */
+            base?: boolean;
+            /** @description That of the commit of what the agent left uncommitted. */
+            message?: string;
+            /** @description The one that was read; 409 if the work has changed since. The present one if absent. */
+            revision?: string;
+        };
         CancelRequest: {
             /** @description Cancel only if this turn is still running, so that a late request spares the next. */
             turnId?: string;
         };
         ChangeFrame: {
             id: string;
-            /** @description node, workspace, placement, worktree, session, controls, turn, approval, rule, question, signal, terminal, activity, settings or notifications, whose value is empty. Ignore others. */
+            /** @description node, workspace, placement, worktree, comment, session, controls, turn, approval, rule, question, signal, terminal, activity, settings or notifications, whose value is empty. Ignore others. */
             resource: string;
             /**
              * Format: int64
@@ -2570,6 +2840,68 @@ export interface components {
             type: "change";
             /** @description The resource, as REST gives it. Absent if it was deleted. */
             value?: unknown;
+        };
+        ChangePage: {
+            /** Format: int64 */
+            additions: number;
+            /** Format: int64 */
+            deletions: number;
+            /** Format: int64 */
+            files: number;
+            items: components["schemas"]["ChangedFile"][];
+            /** @description The latest commit of the base that the work has in it. */
+            mergeBase: string;
+            /** @description The cursor of the next page, which is of the same revision. Absent on the last. */
+            next?: string;
+            /**
+             * Format: int64
+             * @description Files that are counted but not listed, being past the first 20,000. The patch has them.
+             */
+            omitted?: number;
+            /** @description Names this state of the work. Pass it to the other routes. */
+            revision: string;
+            /** @description The earlier revision that it is compared with, if not that commit. */
+            since?: string;
+        };
+        ChangedFile: {
+            /** Format: int64 */
+            additions: number;
+            /** @description Its lines are not compared: it is not text, or is larger than 8 MiB. */
+            binary?: boolean;
+            /** @description Git's id for its content, or a submodule's commit. It changes when the content does. */
+            blob?: string;
+            /** Format: int64 */
+            deletions: number;
+            /** @description 100644, 100755 (executable), 120000 (symlink) or 160000 (submodule). Absent if it was deleted. */
+            mode?: string;
+            oldBlob?: string;
+            /** @description Absent if it was added. */
+            oldMode?: string;
+            /** @description What it was renamed from. */
+            oldPath?: string;
+            /** @description From the repository's root. A name that is not UTF-8, or starts with a double quote, is given in double quotes with backslash escapes. Pass it back as it is. */
+            path: string;
+            /** @enum {string} */
+            stage: "committed" | "uncommitted" | "untracked";
+            /** @enum {string} */
+            status: "added" | "modified" | "deleted" | "renamed";
+        };
+        ChangesPreview: {
+            /** Format: int64 */
+            comments: number;
+            prompt: string;
+            /** @description Absent if a new session would be started. */
+            sessionId?: string;
+        };
+        ChangesRequest: {
+            /** @description For a new session. That of the worktree's latest if absent. */
+            agent?: string;
+            /** @description It may be blank if there are unsent comments. */
+            note?: string;
+            /** @description The one that was read, even if the work has gone on since. The present one if absent. */
+            revision?: string;
+            /** @description One of the worktree's sessions. If absent, the latest that is live or can be resumed, or else a new one. */
+            sessionId?: string;
         };
         CheckRequest: {
             command?: string;
@@ -2609,6 +2941,85 @@ export interface components {
         CodeRequest: {
             /** @description The code, in any case and spacing, or the link that carries it. */
             code: string;
+        };
+        Comment: {
+            author?: string;
+            authorId?: string;
+            body: string;
+            /** Format: date-time */
+            createdAt: string;
+            /** @description Where its lines are in the whole diff of the latest revision to be read. Absent if it is outdated. */
+            current?: components["schemas"]["CommentPlace"];
+            /** Format: date-time */
+            editedAt?: string;
+            /**
+             * Format: int64
+             * @description Its last.
+             */
+            endLine?: number;
+            id: string;
+            /**
+             * Format: int64
+             * @description Its first. Absent from a comment on the whole file.
+             */
+            line?: number;
+            /** @description Its lines have changed since, or its file has left the diff. */
+            outdated?: boolean;
+            /** @description Absent from a note on the whole. */
+            path?: string;
+            /** @description The first 40 of those lines, as they were. */
+            quote?: string;
+            /** Format: int64 */
+            rev: number;
+            /** @description The one that it was written on. */
+            revision?: string;
+            /** @enum {string} */
+            side?: "old" | "new";
+            /** @description The revision that the old side showed, if not the base. */
+            since?: string;
+            /** @description The request for changes that sent it to the agent. It can then no longer be edited. */
+            verdictId?: string;
+            worktreeId: string;
+        };
+        CommentPage: {
+            items: components["schemas"]["Comment"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+        };
+        CommentPlace: {
+            /** Format: int64 */
+            endLine?: number;
+            /** Format: int64 */
+            line?: number;
+            path: string;
+            revision: string;
+        };
+        CommentRequest: {
+            body: string;
+            /**
+             * Format: int64
+             * @description The last line of a range.
+             */
+            endLine?: number;
+            /**
+             * Format: int64
+             * @description Without it, this is a comment on the whole file.
+             */
+            line?: number;
+            /** @description A changed file. Without it, this is a note on the whole. */
+            path?: string;
+            /** @description The one that was read. The present one if absent. */
+            revision?: string;
+            /**
+             * @description New if absent, unless the file was deleted.
+             * @enum {string}
+             */
+            side?: "old" | "new";
+            /** @description As for the diff that was read. */
+            since?: string;
+        };
+        CommentUpdate: {
+            body: string;
         };
         CompactRequest: {
             /** @description The session's own if absent. */
@@ -2677,6 +3088,28 @@ export interface components {
             newText: string;
             oldText: string;
             path: string;
+        };
+        DiffLine: {
+            /** @description It ends with a carriage return. */
+            crlf?: boolean;
+            /**
+             * Format: int64
+             * @description How many bytes were left out after the first 2,000.
+             */
+            cut?: number;
+            /** @enum {string} */
+            kind: "context" | "added" | "deleted";
+            /** Format: int64 */
+            new?: number;
+            /** @description It is the file's last, and has no line feed. */
+            noNewline?: boolean;
+            /**
+             * Format: int64
+             * @description Its number on the old side, from 1.
+             */
+            old?: number;
+            /** @description Without its ending. Bytes that are not UTF-8 become U+FFFD. */
+            text: string;
         };
         DoctorRequest: {
             /** @description Only the agent of this name. */
@@ -2836,6 +3269,26 @@ export interface components {
              */
             type: "file" | "folder" | "link" | "other";
         };
+        FileDiff: {
+            file: components["schemas"]["ChangedFile"];
+            /** @description None if it is binary, or if only its name or mode changed. */
+            hunks: components["schemas"]["Hunk"][];
+            /**
+             * Format: int64
+             * @description There is more than this page's 5,000 lines or 512 KiB: ask again with this offset. A hunk may go on there.
+             */
+            nextOffset?: number;
+            /** Format: int64 */
+            oldSize: number;
+            revision: string;
+            /**
+             * Format: int64
+             * @description Its bytes now.
+             */
+            size: number;
+            /** @description It has no hunks because a side is larger than 8 MiB. */
+            tooLarge?: boolean;
+        };
         FileList: {
             items: components["schemas"]["File"][];
             /** @description The cursor of the next page. Absent on the last. */
@@ -2914,6 +3367,33 @@ export interface components {
             /** @description Where other machines reach it, if it was told. */
             publicUrl?: string;
             version: string;
+        };
+        Hunk: {
+            /** @description The function or section that git takes it to be in. */
+            heading?: string;
+            lines: components["schemas"]["DiffLine"][];
+            /** Format: int64 */
+            newLines: number;
+            /** Format: int64 */
+            newStart: number;
+            /** Format: int64 */
+            oldLines: number;
+            /**
+             * Format: int64
+             * @description The number of its first line on the old side, or of the line that follows if it has none there.
+             */
+            oldStart: number;
+        };
+        IntegrateRequest: {
+            /** @description That of the merge or squash commit. */
+            message?: string;
+            /** @description The one that the diff gave; 409 if the work has changed since. If absent, the approved one if the latest verdict is an approval, or else the present one. */
+            revision?: string;
+            /**
+             * @description If absent, merge; or squash, if the branch's commits hold a file that Fleet copied in.
+             * @enum {string}
+             */
+            strategy?: "merge" | "squash";
         };
         Integration: {
             /** Format: date-time */
@@ -3273,6 +3753,15 @@ export interface components {
             number?: number;
             /** @description Always http or https. */
             url: string;
+        };
+        PullRequestRequest: {
+            /** @description If absent, a list of the branch's commits. */
+            body?: string;
+            draft?: boolean;
+            /** @description The one that was read; 409 if the work has changed since. The present one if absent. */
+            revision?: string;
+            /** @description If absent, the subject of the branch's only commit, or else the worktree's name. */
+            title?: string;
         };
         PushDevice: {
             /** Format: date-time */
@@ -4176,6 +4665,11 @@ export interface components {
             turnId?: string;
             worktreeId: string;
         };
+        VerdictPage: {
+            items: components["schemas"]["Verdict"][];
+            /** @description The cursor of the next page. Absent on the last. */
+            next?: string;
+        };
         Webhook: {
             /** Format: date-time */
             createdAt: string;
@@ -4325,6 +4819,13 @@ export interface components {
             items: components["schemas"]["Worktree"][];
             /** @description The cursor of the next page. Absent on the last. */
             next?: string;
+        };
+        WorktreeRemote: {
+            /** @description The remote that it is pushed to. Absent if the repository has none. */
+            name?: string;
+            /** @description A pull request is on offer: there is a remote, and the Node has gh. */
+            pullRequests: boolean;
+            whyNot?: string;
         };
         WorktreeRequest: {
             /** @description The branch to start from. If absent the workspace's, else the remote's default, else the one that is checked out. */
@@ -6801,6 +7302,44 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Retention"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reviewQueue: {
+        parameters: {
+            query?: {
+                /** @description Only those of this workspace. */
+                workspaceId?: string;
+                /** @description Only those on this Node. */
+                nodeId?: string;
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description A page may also end early at about 1 MiB. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorktreePage"];
                 };
             };
             /** @description A problem */
@@ -9693,6 +10232,44 @@ export interface operations {
             };
         };
     };
+    approveWorktree: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ApproveRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verdict"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     previewArchive: {
         parameters: {
             query?: never;
@@ -9749,6 +10326,323 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Archived"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    comments: {
+        parameters: {
+            query?: {
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description A page may also end early at about 1 MiB. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CommentPage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    createComment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CommentRequest"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comment"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    deleteComment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                commentId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    editComment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+                commentId: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CommentUpdate"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comment"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    diff: {
+        parameters: {
+            query?: {
+                /** @description One that a diff gave, or its first 7 characters or more. The present one if absent. */
+                revision?: string;
+                /** @description Only what changed since this earlier revision, less what came from the base. "reviewed" is that of the latest verdict, if any. */
+                since?: string;
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description A page may also end early at about 1 MiB. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangePage"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    diffContent: {
+        parameters: {
+            query: {
+                /** @description As for the diff. */
+                revision?: string;
+                /** @description As for the diff. */
+                since?: string;
+                /** @description As the diff lists it. */
+                path: string;
+                /** @description old, or new if absent. */
+                side?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                    "image/avif": string;
+                    "image/bmp": string;
+                    "image/gif": string;
+                    "image/jpeg": string;
+                    "image/png": string;
+                    "image/svg+xml": string;
+                    "image/webp": string;
+                    "image/x-icon": string;
+                    "text/plain": string;
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    fileDiff: {
+        parameters: {
+            query: {
+                /** @description One that a diff gave, or its first 7 characters or more. The present one if absent. */
+                revision?: string;
+                /** @description Only what changed since this earlier revision, less what came from the base. "reviewed" is that of the latest verdict, if any. */
+                since?: string;
+                /** @description As the diff lists it. */
+                path: string;
+                /** @description Unchanged lines around each change; 3 if absent. */
+                context?: number;
+                ignoreWhitespace?: boolean;
+                /** @description The nextOffset of the page before. */
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FileDiff"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    diffPatch: {
+        parameters: {
+            query?: {
+                /** @description As for the diff. */
+                revision?: string;
+                /** @description As for the diff. */
+                since?: string;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                    "image/avif": string;
+                    "image/bmp": string;
+                    "image/gif": string;
+                    "image/jpeg": string;
+                    "image/png": string;
+                    "image/svg+xml": string;
+                    "image/webp": string;
+                    "image/x-icon": string;
+                    "text/plain": string;
                 };
             };
             /** @description A problem */
@@ -9976,6 +10870,120 @@ export interface operations {
             };
         };
     };
+    integrate: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["IntegrateRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Integration"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    openPullRequest: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["PullRequestRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["PullRequest"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pushWorktree: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["BranchPushRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["BranchPush"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     refreshWorktree: {
         parameters: {
             query?: never;
@@ -10001,6 +11009,113 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Worktree"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    worktreeRemote: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorktreeRemote"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    requestChanges: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ChangesRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Verdict"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    previewChanges: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description For 24 hours, a repeat with this key returns the first successful result, without any secret. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["ChangesRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangesPreview"];
                 };
             };
             /** @description A problem */
@@ -10077,6 +11192,42 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["WorktreeSync"];
+                };
+            };
+            /** @description A problem */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    verdicts: {
+        parameters: {
+            query?: {
+                /** @description The next of the page before. */
+                cursor?: string;
+                /** @description A page may also end early at about 1 MiB. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["VerdictPage"];
                 };
             };
             /** @description A problem */
