@@ -61,6 +61,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	group("Sessions", a.runCommand(), a.lsCommand(), a.logsCommand(), a.searchCommand(), a.showCommand(), a.sendCommand(), a.queueCommand(),
 		a.cancelCommand(), a.stopCommand(), a.resumeCommand(), a.compactCommand(), a.usageCommand(), a.renameCommand(), a.dismissCommand(), a.clearCommand())
+	group("Files", a.filesCommand())
 	group("To and from a terminal", a.agentSessionsCommand(), a.adoptCommand(), a.followCommand(), a.resumeInTerminalCommand())
 	group("What needs you", a.approvalsCommand(), a.decideCommand(fleet.AllowOnce), a.decideCommand(fleet.Deny), a.rulesCommand(),
 		a.questionsCommand(), a.answerCommand(), a.signalsCommand())

@@ -39,7 +39,8 @@ func (h *Host) rootFolder(root fleet.FileRoot) (nodeID, folder string, err error
 		p, err := h.Placement(h.ctx, root.ID)
 		return p.NodeID, p.LocalPath, err
 	case fleet.RootWorktree:
-		return "", "", notFound("worktree", root.ID)
+		w, _, err := h.reachWorktree(h.ctx, root.ID)
+		return w.NodeID, w.Path, err
 	case fleet.RootExtra:
 		h.catalog.mu.Lock()
 		defer h.catalog.mu.Unlock()

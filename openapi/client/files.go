@@ -2,7 +2,6 @@ package client
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -98,10 +97,7 @@ func (d *download) Read(p []byte) (int, error) {
 	if d.left -= int64(n); err == nil || d.left == 0 {
 		return n, nil
 	}
-	if errors.Is(err, io.EOF) {
-		err = io.ErrUnexpectedEOF
-	}
-	return n, fmt.Errorf("the download from the Host at %s was cut off with %d bytes to go (%w); try again", d.url, d.left, err)
+	return n, fleet.Errorf(fleet.ErrUnavailable, "the download from the Host at %s was cut off with %d bytes to go (%v); try again", d.url, d.left, err)
 }
 
 // WriteFile asks the Host to upload a file, which appears whole or not at all.

@@ -33,6 +33,8 @@ func describeUntrusted(h http.Header, name string, head []byte, download bool) {
 	kind, charset, _ := strings.Cut(http.DetectContentType(head), ";")
 	isText := strings.HasPrefix(kind, "text/") && len(head) > 0
 	switch {
+	case kind == "image/bmp" && !slices.Contains(head, 0): // its whole signature is the letters BM
+		kind = plainText + "; charset=utf-8"
 	case len(head) >= 12 && string(head[4:12]) == "ftypavif":
 		kind = "image/avif"
 	case slices.Contains(rasterImages(), kind):

@@ -10,7 +10,8 @@ import (
 func callFileRoutes(c caller) {
 	n := c.AddNode(func(cfg *node.Config) { cfg.ExtraRoots = []string{c.t.TempDir()} })
 	extra := must(c.Client.Node(c.t.Context(), n.ID)).ExtraRoots[0].ID
-	for _, root := range []string{"placements/" + n.PlacementID, "roots/" + extra} {
+	worktree := must(c.Client.CreateWorktree(c.t.Context(), fleet.WorktreeRequest{PlacementID: c.placeRepository("files").ID})).ID
+	for _, root := range []string{"placements/" + n.PlacementID, "worktrees/" + worktree, "roots/" + extra} {
 		files := " /api/" + root + "/files"
 		c.call("PUT"+files+"/raw?path=docs/a.txt", "hello").want(201)
 		c.call("PUT"+files+"/raw?path=docs/a.txt", "again").wantProblem(409, fleet.ErrExists, "already exists")
