@@ -1,7 +1,8 @@
 import { clsx } from "clsx";
-import { memo, type ReactNode, useState } from "react";
+import { memo, type ReactNode } from "react";
 import { Visible } from "@/features/approvals/Visible";
 import type { Span } from "@/features/markdown/highlight";
+import { formatBytes } from "@/lib/format";
 import type { Line } from "./lines";
 import { changedWords } from "./twins";
 
@@ -11,12 +12,7 @@ const looks = {
   same: { Tag: "div", line: "", word: "" },
 } as const;
 
-interface Props {
-  line: Line;
-  colours?: Span[];
-  /** A line with more characters than this is cut short, until the rest is asked for. */
-  most?: number;
-}
+const aside = "ml-2 inline-block select-none rounded bg-sunken px-1.5 font-sans text-ink-soft";
 
 /** The text of a line, cut wherever its colour changes, or a changed word starts or ends. It is never taken from the colours. */
 function piecesOf(text: string, colours: Span[], words: [number, number][], wordClass: string) {
@@ -42,9 +38,7 @@ function piecesOf(text: string, colours: Span[], words: [number, number][], word
 }
 
 /** One line of any diff: its sign, its syntax colours and its changed words, with nothing in it unseen. */
-export const DiffLine = memo(({ line, colours = [], most = Infinity }: Props) => {
-  const [whole, setWhole] = useState(false);
-  const text = whole ? line.text : line.text.slice(0, most).replace(/[\ud800-\udbff]$/u, (half) => (line.text.length > most ? "" : half));
+export const DiffLine = memo(({ line, colours = [] }: { line: Line; colours?: Span[] }) => {
   const { Tag, ...look } = looks[line.kind];
   return (
     <Tag
@@ -53,13 +47,9 @@ export const DiffLine = memo(({ line, colours = [], most = Infinity }: Props) =>
         look.line,
       )}
     >
-      {piecesOf(text, colours, changedWords(line), look.word)}
-      {text.length < line.text.length && (
-        <button type="button" onClick={() => setWhole(true)} className="ml-2 select-none font-sans text-accent underline">
-          Show {(line.text.length - text.length).toLocaleString()} more characters
-        </button>
-      )}
-      {line.bare && <span className="ml-2 select-none font-sans text-ink-faint italic">No newline at the end</span>}
+      {piecesOf(line.text, colours, changedWords(line), look.word)}
+      {line.cut ? <span className={aside}>{formatBytes(line.cut)} more not shown</span> : null}
+      {line.bare && <span className={aside}>No newline at the end</span>}
     </Tag>
   );
 });

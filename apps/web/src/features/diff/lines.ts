@@ -13,6 +13,8 @@ export interface Line {
   twin?: string;
   /** It ends its file, with no newline. */
   bare?: boolean;
+  /** How many bytes of a very long line are left out. */
+  cut?: number;
 }
 
 /** Unchanged lines that are left out. `old` and `new` number the first. */
