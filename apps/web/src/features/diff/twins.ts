@@ -34,7 +34,8 @@ function align(removed: Line[], added: Line[]): [Line, Line][] {
       const [skipped = none, diagonal = none] = [above[j], above[j - 1]];
       const gain = score(i, j);
       if (skipped.total >= best.total) best = skipped;
-      if (gain >= alike && diagonal.total + gain > best.total) best = { total: diagonal.total + gain, pairs: [...diagonal.pairs, [old, line]] };
+      if (gain >= alike && diagonal.total + gain > best.total)
+        best = { total: diagonal.total + gain, pairs: [...diagonal.pairs, [old, line]] };
       return best;
     });
   }
