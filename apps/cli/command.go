@@ -60,8 +60,10 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group("Sessions", a.runCommand(), a.lsCommand(), a.logsCommand(), a.searchCommand(), a.showCommand(), a.sendCommand(), a.queueCommand(),
-		a.cancelCommand(), a.stopCommand(), a.resumeCommand(), a.compactCommand(), a.usageCommand(), a.renameCommand(), a.dismissCommand(), a.clearCommand())
+		a.cancelCommand(), a.stopCommand(), a.resumeCommand(), a.compactCommand(), a.usageCommand(), a.openCommand(),
+		a.renameCommand(), a.dismissCommand(), a.clearCommand())
 	group("Files", a.filesCommand())
+	group("Worktrees", a.worktreesCommand())
 	group("To and from a terminal", a.agentSessionsCommand(), a.adoptCommand(), a.followCommand(), a.resumeInTerminalCommand())
 	group("What needs you", a.approvalsCommand(), a.decideCommand(fleet.AllowOnce), a.decideCommand(fleet.Deny), a.rulesCommand(),
 		a.questionsCommand(), a.answerCommand(), a.signalsCommand())
@@ -138,6 +140,11 @@ func (a *app) complete(ctx context.Context, param string) (words []string, _ cob
 		page, _ := a.host.Sessions(ctx, fleet.SessionFilter{}, fleet.PageRequest{})
 		for _, s := range page.Items {
 			words = append(words, term.Line(cmp.Or(s.Name, short(s.ID)))+"\t"+term.Line(string(s.State)+" "+s.Title))
+		}
+	case strings.Contains(param, "WORKTREE"):
+		page, _ := a.host.Worktrees(ctx, fleet.WorktreeFilter{}, fleet.PageRequest{})
+		for _, w := range page.Items {
+			words = append(words, term.Line(w.Branch)+"\t"+term.Line(w.Name))
 		}
 	case param == "NODE":
 		page, _ := a.host.Nodes(ctx, fleet.PageRequest{})

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -18,6 +19,7 @@ const (
 	exitInterrupted = 4
 	exitRefused     = 5
 	exitConnection  = 6
+	exitConflicted  = 7
 )
 
 // The error codes that the CLI adds to the Host's.
@@ -74,7 +76,8 @@ func (a *app) exit(err error) int {
 	switch {
 	case f.message == "":
 	case a.json:
-		a.emitTo(a.Err, map[string]fleet.Error{"error": {Code: f.code, Message: f.message}})
+		refusal, _ := errors.AsType[*fleet.Error](err)
+		a.emitTo(a.Err, map[string]fleet.Error{"error": {Code: f.code, Message: f.message, Blockers: cmp.Or(refusal, &fleet.Error{}).Blockers}})
 	default:
 		a.Err.Row(a.Err.Paint(term.Red, "fleet:") + " " + term.Clean(f.message))
 	}

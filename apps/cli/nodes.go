@@ -20,7 +20,7 @@ func (a *app) nodesCommand() *cobra.Command {
 	forget.Long = `Remove a Node that will not return. Its key is revoked, its placements go, and its
 running turns are interrupted. Its transcripts stay.`
 	cmd := a.listCommand("nodes", "List the machines that run agents", a.listNodes,
-		a.addNodeCommand(), a.doctorCommand(), a.command("rename NODE NAME", "Rename a Node", a.renameNode), forget)
+		a.addNodeCommand(), a.doctorCommand(), a.command("rename NODE NAME", "Rename a Node", a.renameNode), a.sshHostCommand(), forget)
 	cmd.Aliases = []string{"node"}
 	return cmd
 }

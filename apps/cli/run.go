@@ -27,6 +27,7 @@ type runOptions struct {
 	request             fleet.SessionRequest
 	node, workspace     string
 	chat, keep, verbose bool
+	worktree            worktreeChoice
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -51,6 +52,7 @@ func (a *app) runCommand() *cobra.Command {
 	cmd.Example = `  fleet run "Fix the failing test"
   git diff | fleet run "Review this change" - > review.md
   fleet run --keep --name api --node buildbox "Upgrade the router"
+  fleet run --worktree --name fix-login "Fix the login form"
   fleet run --chat "What is a vector clock?"`
 	flags := cmd.Flags()
 	flags.StringVar(&o.request.Agent, "agent", "", "the agent's `NAME` (default: the Node's first)")
@@ -60,6 +62,7 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&o.node, "node", "", "run on this `NODE` (default: this machine's)")
 	flags.StringVar(&o.workspace, "workspace", "", "run in this `WORKSPACE` (default: this folder's)")
 	flags.BoolVar(&o.chat, "chat", false, "run in Chats, away from any project")
+	o.worktreeFlags(cmd)
 	verboseFlag(cmd, &o.verbose)
 	return cmd
 }
@@ -75,12 +78,7 @@ func (a *app) run(ctx context.Context, o runOptions) error {
 	if err != nil {
 		return err
 	}
-	var s site
-	if o.workspace != "" {
-		s, err = c.siteOfWorkspace(ctx, o.workspace, o.node)
-	} else {
-		s, err = c.siteOfFolder(ctx, o.node)
-	}
+	s, err := c.siteOfRun(ctx, &o)
 	if err != nil {
 		return err
 	}
@@ -112,9 +110,10 @@ func (a *app) run(ctx context.Context, o runOptions) error {
 			a.note(term.Dim, "Added %s to the workspace %s.", s.placement.LocalPath, s.workspace.Name)
 		}
 		a.note(term.Dim, "Session %s: %s in %s on %s", label(session), session.Agent, s.workspace.Name, s.node.Name)
+		a.noteWorktree(ctx, session)
 		if session.YOLO {
 			a.note(term.Yellow, "YOLO: the agent acts without asking.")
 		}
 	}
-	return t.follow(ctx, session, session.TurnID, 0)
+	return t.follow(ctx, session, a.firstTurn(ctx, session), 0)
 }

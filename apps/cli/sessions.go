@@ -74,6 +74,7 @@ func stateCell(s fleet.Session) term.Cell {
 	add(s.PendingApprovals > 0, "needs approval")
 	add(s.PendingQuestions > 0, "needs an answer")
 	add(s.HeldUp != "", "held up")
+	add(s.Setup != "", "set-up "+string(s.Setup))
 	add(s.Queued > 0, count(s.Queued, "prompt")+map[bool]string{false: " queued", true: " held"}[s.QueueHeld])
 	add(s.Undelivered > 0, count(s.Undelivered, "prompt")+" undelivered")
 	add(s.TurnID == "" && s.LastOutcome != "" && s.LastOutcome != fleet.Completed && s.State != fleet.StateFailed, "turn "+string(s.LastOutcome))

@@ -85,6 +85,7 @@ func (t *turn) follow(ctx context.Context, session fleet.Session, id string, aft
 		}
 	}()
 	err := t.watch(ctx, session, after)
+	t.blameSetup(ctx)
 	if err != nil && ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

@@ -42,6 +42,10 @@ func (a *app) workspacesCommand() *cobra.Command {
 			return a.addWorkspace(ctx, args[0], optional(args, 1), nodeRef)
 		})),
 		edit("rename WORKSPACE NAME", "Rename a workspace", workspaceEdit.rename),
+		a.workspaceSettingsCommand(),
+		onNode(a.openWorkspaceCommand(&nodeRef)),
+		edit("archive WORKSPACE", "Close a workspace to new work, and keep its history", workspaceEdit.archive),
+		edit("unarchive WORKSPACE", "Open an archived workspace to new work again", workspaceEdit.unarchive),
 		edit("delete WORKSPACE", "Delete a workspace, and leave its folders alone", workspaceEdit.remove),
 		onNode(edit("place WORKSPACE [PATH]", "Give a workspace a folder on a Node (default: this one)", workspaceEdit.place)),
 		onNode(edit("repoint WORKSPACE PATH", "Move a workspace to another folder of a Node", workspaceEdit.repoint)),
@@ -68,6 +72,9 @@ func (a *app) listWorkspaces(ctx context.Context, _ []string) error {
 		items = append(items, placedWorkspace{w, append([]fleet.Placement{}, c.placementsOf(w.ID)...)})
 	}
 	list(a, items, "No workspaces.", []string{"ID", "NAME", "NODE", "PATH"}, func(w placedWorkspace) (rows [][]term.Cell) {
+		if w.Archived() {
+			w.Name += " (archived)"
+		}
 		if len(w.Placements) == 0 {
 			return row(short(w.ID), w.Name, "", "")
 		}
