@@ -144,6 +144,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 	c.useRules()
 	callFileRoutes(c)
 	callWorktreeRoutes(c)
+	callReviewRoutes(c)
 	c.useSpaces()
 
 	for _, op := range c.operations() {
@@ -153,7 +154,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 		if _, ok := c.succeeded.Load(op.OperationID); !ok {
 			t.Errorf("this test leaves out %s", op.OperationID)
 		}
-		if _, ok := c.audited.Load(op.OperationID); ok != (strings.HasPrefix(op.OperationID, "readFile") || op.Method != http.MethodGet && op.OperationID != "tryRules" && op.OperationID != "checkRules" && op.OperationID != "refreshWorktree") {
+		if _, ok := c.audited.Load(op.OperationID); ok != (strings.HasPrefix(op.OperationID, "readFile") || op.Method != http.MethodGet && op.OperationID != "tryRules" && op.OperationID != "checkRules" && op.OperationID != "previewChanges" && op.OperationID != "refreshWorktree") {
 			t.Errorf("%s %s was audited: %t", op.Method, op.Path, ok)
 		}
 	}

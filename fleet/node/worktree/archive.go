@@ -143,7 +143,7 @@ func (t *Tree) finishRemoval(ctx context.Context) error {
 	if err := t.unregister(); err != nil {
 		return err
 	}
-	if t.Last.Merged {
+	if t.unpinAll(ctx); t.Last.Merged {
 		t.dropBranch(ctx)
 	}
 	t.Phase = archived

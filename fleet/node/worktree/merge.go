@@ -4,7 +4,9 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/node/internal/git"
 )
 
@@ -30,7 +32,25 @@ func (t *Tree) mergeTree(ctx context.Context, ours, theirs string) (tree string,
 
 // commitTree makes a commit that no ref points to. It is the user's, or Fleet's where git has not been told who the user is.
 func (t *Tree) commitTree(ctx context.Context, tree, message string, parents ...string) (string, error) {
-	args := []string{"-c", "user.useConfigOnly=true", "commit-tree", tree}
+	return t.commitWith(ctx, "--no-gpg-sign", tree, message, parents)
+}
+
+// commitForGood is commitTree for a commit that goes on a branch. It is signed if git commit would sign it.
+func (t *Tree) commitForGood(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	if sign, _ := t.repo.Line(ctx, "config", "--type=bool", "commit.gpgSign"); sign != "true" { // empty if it is not set
+		return t.commitTree(ctx, tree, message, parents...)
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute) // a key can wait for a passphrase that nobody is there to give
+	defer cancel()
+	commit, err := t.commitWith(ctx, "--gpg-sign", tree, message, parents)
+	if err != nil {
+		return "", fleet.Errorf(fleet.ErrConflict, "git is set to sign commits, and could not (%v); unlock the key for the Node's user, and try again", err)
+	}
+	return commit, nil
+}
+
+func (t *Tree) commitWith(ctx context.Context, option, tree, message string, parents []string) (string, error) {
+	args := []string{"-c", "user.useConfigOnly=true", "commit-tree", option, tree}
 	for _, parent := range parents {
 		args = append(args, "-p", parent)
 	}

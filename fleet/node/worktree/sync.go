@@ -84,7 +84,7 @@ func (t *Tree) takeIn(ctx context.Context, s Snapshot) (conflicts []string, err 
 	if own, err := t.count(ctx, s.Head, base); err != nil {
 		return nil, err
 	} else if own > 0 {
-		if head, err = t.commitTree(ctx, committed, fmt.Sprintf("Merge %s into %s\n", t.Base, t.Branch), s.Head, base); err != nil {
+		if head, err = t.commitForGood(ctx, committed, fmt.Sprintf("Merge %s into %s\n", t.Base, t.Branch), s.Head, base); err != nil {
 			return nil, err
 		}
 	}

@@ -133,12 +133,8 @@ func (t *Tree) onDisk(path string) string { return filepath.Join(t.Top, filepath
 
 // astray fails unless the worktree is on its own branch with nothing half done, as a sync or an integration needs.
 func (t *Tree) astray(ctx context.Context) error {
-	for _, mark := range [][2]string{
-		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
-	} {
-		if exists(filepath.Join(t.GitDir, mark[0])) {
-			return fleet.Errorf(fleet.ErrConflict, "a %s is half done in the worktree; have the agent finish it, or run `git %[1]s --abort` there", mark[1])
-		}
+	if what := halfDone(t.GitDir); what != "" {
+		return fleet.Errorf(fleet.ErrConflict, "a %s is half done in the worktree; have the agent finish it, or run `git %[1]s --abort` there", what)
 	}
 	on, err := t.git.Line(ctx, "symbolic-ref", "-q", "HEAD")
 	switch {
@@ -150,6 +146,18 @@ func (t *Tree) astray(ctx context.Context) error {
 		return fleet.Errorf(fleet.ErrConflict, "the worktree is on the branch %q; have the agent bring its work back to %q", strings.TrimPrefix(on, heads), t.Branch)
 	}
 	return nil
+}
+
+// halfDone returns the git command that has stopped half way in a checkout, if one has.
+func halfDone(gitDir string) string {
+	for _, mark := range [][2]string{
+		{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"}, {"REVERT_HEAD", "revert"},
+	} {
+		if exists(filepath.Join(gitDir, mark[0])) {
+			return mark[1]
+		}
+	}
+	return ""
 }
 
 func exists(path string) bool {
