@@ -60,7 +60,7 @@ type Terminal struct {
 	TmuxSession   string `json:"tmuxSession,omitempty" doc:"The id of the tmux session that it is attached to."`
 
 	Online   bool `json:"online" doc:"False while its Node is away; the rest is then as it last was."`
-	Ended    bool `json:"ended,omitempty" doc:"Its program ended unseen. It stays for a minute, or until a viewer has seen its last output."`
+	Ended    bool `json:"ended,omitempty" doc:"Its program ended unseen. It stays until a viewer has seen its last output: for at most ten seconds, or a day if it failed."`
 	ExitCode *int `json:"exitCode,omitempty"`
 
 	CreatedAt time.Time `json:"createdAt"`

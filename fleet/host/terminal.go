@@ -126,9 +126,11 @@ func (h *Host) planTerminal(ctx context.Context, req fleet.TerminalRequest) (ope
 			return open, nil, fleet.Errorf(fleet.ErrConflict, "%s has no command that would resume this session in a terminal", s.Agent)
 		}
 		open.PlacementID, open.Path, open.Agent, open.AgentSessionID = s.PlacementID, s.LocalPath, s.Agent, s.AgentSessionID
-		open.Name = cmp.Or(req.Name, s.Name)
-	case req.WorktreeID != "":
-		return open, nil, notFound("worktree", req.WorktreeID)
+		open.WorktreeID, open.Name = s.WorktreeID, cmp.Or(req.Name, s.Name)
+	}
+	if open.WorktreeID != "" {
+		done, err = h.planInWorktree(ctx, &open)
+		return open, done, err
 	}
 	p, err := h.Placement(ctx, open.PlacementID)
 	if err != nil {
@@ -137,6 +139,28 @@ func (h *Host) planTerminal(ctx context.Context, req fleet.TerminalRequest) (ope
 	open.NodeID, open.Path = p.NodeID, cmp.Or(open.Path, p.LocalPath)
 	done, err = h.BeginWork(p.WorkspaceID)
 	return open, done, err
+}
+
+// planInWorktree also keeps the worktree from being archived.
+func (h *Host) planInWorktree(ctx context.Context, open *wire.OpenTerminal) (func(), error) {
+	var done func()
+	release, err := h.claimWorktree(ctx, open.WorktreeID, false)
+	if err != nil {
+		return nil, err
+	}
+	w, _, err := h.reachWorktree(ctx, open.WorktreeID)
+	if err == nil && w.State != fleet.WorktreeActive {
+		err = errUnusable(w)
+	}
+	if err == nil {
+		done, err = h.BeginWork(w.WorkspaceID)
+	}
+	if err != nil {
+		release()
+		return nil, err
+	}
+	open.NodeID, open.PlacementID, open.Path = w.NodeID, w.PlacementID, w.Path
+	return func() { done(); release() }, nil
 }
 
 func checkTerminalRequest(req fleet.TerminalRequest) (_ fleet.TerminalRequest, err error) {

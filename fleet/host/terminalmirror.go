@@ -108,6 +108,9 @@ func (h *Host) dropTerminals(n *node, but map[string]bool) {
 // terminalView adds the workspace, to which a placement can be moved at any time.
 func (c *catalog) terminalView(t mirroredTerminal) fleet.Terminal {
 	t.WorkspaceID = c.placements[t.PlacementID].WorkspaceID
+	if w := c.worktrees[t.WorktreeID]; w != nil && w.NodeID == t.NodeID {
+		t.WorkspaceID = w.WorkspaceID
+	}
 	return t.Terminal
 }
 
@@ -130,7 +133,10 @@ func (h *Host) vetTerminal(l *link, t fleet.Terminal) mirroredTerminal {
 		*word = oneLine(*word, maxWord)
 	}
 	if h.catalog.placements[t.PlacementID].NodeID != l.nodeID {
-		t.PlacementID, t.WorktreeID, t.SessionID = "", "", ""
+		t.PlacementID = ""
+	}
+	if w := h.catalog.worktrees[t.WorktreeID]; w != nil && w.NodeID != l.nodeID {
+		t.WorktreeID = ""
 	}
 	idOnNode := t.ID
 	t.ID, t.NodeID, t.WorkspaceID, t.Online = terminalID(l.nodeID, t.ID), l.nodeID, "", true

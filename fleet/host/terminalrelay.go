@@ -2,40 +2,36 @@ package host
 
 import (
 	"context"
-	"errors"
 	"io"
-	"net"
 	"path"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/wire"
 )
 
-// terminalRelay is a stream to one terminal.
+// terminalRelay is a viewer's stream to its terminal.
 type terminalRelay struct {
 	*wire.TerminalStream
 	link   *link
-	stream net.Conn
-	in     *wire.Reader
 	unhook func() bool
 	exited bool
 }
 
 // relayTerminal makes a request whose stream stays open, until ctx ends at the latest.
-func (l *link) relayTerminal(ctx context.Context, request wire.TerminalCall) (*terminalRelay, error) {
+func (l *link) relayTerminal(ctx context.Context, request wire.TerminalCall) (fleet.TerminalConn, error) {
 	opening, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	stream, err := l.Open(opening)
 	if err != nil {
 		return nil, l.errTerminalLost()
 	}
-	r := &terminalRelay{link: l, stream: stream, in: wire.NewReader(stream), unhook: context.AfterFunc(ctx, func() { stream.Close() })}
-	r.TerminalStream = wire.NewTerminalStream(r.in, stream)
+	in, hangUp := wire.NewReader(stream), func() { stream.Close() }
+	r := &terminalRelay{TerminalStream: wire.NewTerminalStream(in, stream), link: l, unhook: context.AfterFunc(ctx, hangUp)}
+	defer context.AfterFunc(opening, hangUp)()
 	_ = wire.Send(stream, wire.Message{Terminal: &request}) // there is then no reply
-	if _, err := r.reply(); err != nil {
+	if err := l.outcome(in.Receive()); err != nil {
 		r.Close()
 		return nil, err
 	}
@@ -44,20 +40,6 @@ func (l *link) relayTerminal(ctx context.Context, request wire.TerminalCall) (*t
 
 func (l *link) errTerminalLost() error {
 	return fleet.Errorf(fleet.ErrNodeOffline, "the link to the Node %q was lost; try again when it is back", l.nodeName)
-}
-
-func (r *terminalRelay) reply() (*wire.TerminalReply, error) {
-	defer time.AfterFunc(requestTimeout, func() { r.stream.Close() }).Stop()
-	switch m, err := r.in.Receive(); {
-	case err != nil:
-		return nil, r.link.errTerminalLost()
-	case m.Error != nil:
-		return nil, fleet.Errorf(vetCode(m.Error.Code), "on the Node %q, %s", r.link.nodeName, sentence(m.Error.Message))
-	case m.Terminals == nil:
-		return nil, r.link.errUnreadable()
-	default:
-		return m.Terminals, nil
-	}
 }
 
 func (r *terminalRelay) Receive() (fleet.TerminalFrame, error) {
@@ -88,7 +70,7 @@ func (r *terminalRelay) Send(f fleet.TerminalFrame) error {
 
 func (r *terminalRelay) Close() error {
 	r.unhook()
-	return r.stream.Close()
+	return r.TerminalStream.Close()
 }
 
 // AttachTerminal connects a viewer to a terminal, until ctx ends or it is closed. The
@@ -101,11 +83,7 @@ func (h *Host) AttachTerminal(ctx context.Context, id string, size fleet.Termina
 	if err != nil {
 		return nil, err
 	}
-	relay, err := l.relayTerminal(ctx, wire.TerminalCall{ID: t.idOnNode, View: &size})
-	if err != nil {
-		return nil, err
-	}
-	return relay, nil
+	return l.relayTerminal(ctx, wire.TerminalCall{ID: t.idOnNode, View: &size})
 }
 
 // UploadToTerminal puts a file, such as an image, in a private folder on a terminal's Node, where it is kept for a day.
@@ -118,28 +96,21 @@ func (h *Host) UploadToTerminal(ctx context.Context, id, name string, content io
 	if err != nil {
 		return upload, err
 	}
-	relay, err := l.relayTerminal(ctx, wire.TerminalCall{ID: t.idOnNode, Upload: &name})
+	transfer, _, err := l.begin(ctx, wire.Message{Terminal: &wire.TerminalCall{ID: t.idOnNode, Upload: &name}})
 	if err != nil {
 		return upload, err
 	}
-	defer relay.Close()
-	for buffer, total := make([]byte, 32<<10), 0; ; {
-		n, err := content.Read(buffer)
-		if total += n; total > fleet.MaxTerminalUpload {
-			return upload, fleet.Errorf(fleet.ErrTooLarge, "a file for a terminal can have at most %d MiB", fleet.MaxTerminalUpload>>20)
-		}
-		if relay.Send(fleet.TerminalFrame{Type: fleet.TerminalData, Data: buffer[:n]}) != nil || errors.Is(err, io.EOF) {
-			break // if the Node has given up, its reply says why
-		} else if err != nil {
-			return upload, fleet.Errorf(fleet.ErrInvalid, "the file did not arrive whole, and nothing was kept; send it again")
-		}
-	}
-	_ = relay.Send(fleet.TerminalFrame{Type: fleet.TerminalExit})
-	reply, err := relay.reply()
-	if err != nil {
+	defer transfer.Close()
+	if _, err := transfer.send(content, fleet.MaxTerminalUpload); err != nil {
 		return upload, err
 	}
-	if u := reply.Upload; u != nil && pasteable(u.Path) != "" && pasteable(u.Text) != "" {
+	reply, err := transfer.finish()
+	if err != nil {
+		return upload, err
+	} else if reply.Terminals == nil {
+		return upload, l.errUnreadable()
+	}
+	if u := reply.Terminals.Upload; u != nil && pasteable(u.Path) != "" && pasteable(u.Text) != "" {
 		return fleet.TerminalUpload{Path: u.Path, Text: u.Text, ExpiresAt: vetTime(u.ExpiresAt)}, nil
 	}
 	return upload, l.errUnreadable()

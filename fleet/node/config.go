@@ -64,6 +64,10 @@ type Config struct {
 	// PrivateDirs, if set, lists other folders of Fleet's that, like DataDir, no session may work in or above.
 	PrivateDirs func() []string
 
+	// Tmux, if set, is the tmux program: terminals then outlive the Node, and the sessions
+	// of the server at TmuxSocket, by default the user's own, can be listed and attached.
+	Tmux, TmuxSocket string
+
 	// KeeperCommand, if set, runs each keeper as a detached process, so that turns
 	// outlive the Node. It must end up in keeper.Main. Agents that run in memory ignore it.
 	KeeperCommand []string

@@ -22,6 +22,7 @@ import (
 	"github.com/agentfleet/agentfleet/enroll/private"
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/node/files"
+	"github.com/agentfleet/agentfleet/fleet/node/terminal"
 	"github.com/agentfleet/agentfleet/fleet/node/worktree"
 )
 
@@ -40,6 +41,7 @@ type Node struct {
 	processID string
 	realChats string // where the Chats folder really was on opening, if folders are limited
 	warnChats sync.Once
+	terminals *terminal.Manager
 	worktrees *worktree.Manager
 	finder    files.Finder
 
@@ -92,6 +94,7 @@ func Open(ctx context.Context, cfg Config) (*Node, error) {
 	if err := n.prepareFiles(); err != nil {
 		return nil, errors.Join(err, n.Close())
 	}
+	n.openTerminals(ctx)
 	n.machineID, n.cfg.Link.Logger = enroll.MachineID(), n.log
 	if n.cfg.Link.Identity, err = enroll.LoadOrCreateIdentity(filepath.Join(n.cfg.DataDir, keyFile)); err == nil {
 		err = n.listenForControl()
@@ -152,6 +155,7 @@ func (n *Node) close() error {
 		n.control.Close()
 	}
 	n.workers.Wait()
+	n.closeTerminals()
 	return errors.Join(err, n.lock.Close())
 }
 

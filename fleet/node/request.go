@@ -53,6 +53,10 @@ func (n *Node) handle(ctx context.Context, stream net.Conn) {
 		}
 	case request.Worktree != nil:
 		reply.WorktreeReply, err = n.serveWorktree(ctx, *request.Worktree)
+	case request.Terminal != nil:
+		if reply.Terminals, err = n.serveTerminal(ctx, *request.Terminal, stream, in); reply.Terminals == nil && err == nil {
+			return
+		}
 	case request.Release != nil:
 		err = n.release(ctx, *request.Release)
 	case request.Inventory != nil:
@@ -88,6 +92,9 @@ func (n *Node) checkStart(check wire.CheckStart) (*wire.Startable, error) {
 		return nil, err
 	}
 	agent, folder, err := n.prepare(check.Start)
+	if err == nil {
+		err = n.refuseResumed(check.SessionID)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +158,8 @@ func (n *Node) agents() []fleet.Agent {
 }
 
 func describeAgent(profile acpclient.Profile) fleet.Agent {
-	agent := fleet.Agent{Name: profile.Name, Available: true}
+	_, noCLI := profile.CLI("")
+	agent := fleet.Agent{Name: profile.Name, Available: true, CLI: noCLI == nil}
 	if err := profile.Find(); err != nil {
 		agent.Available, agent.Problem = false, err.Error()
 		if len(profile.Command) > 0 && filepath.Base(profile.Command[0]) == profile.Command[0] {

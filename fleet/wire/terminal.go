@@ -19,7 +19,7 @@ type TerminalCall struct {
 	Close  bool          `json:"close,omitempty"`
 	// View is answered once, and then the stream is a [TerminalStream].
 	View *fleet.TerminalSize `json:"view,omitempty"`
-	// Upload names a file. It is answered once; its bytes follow as data frames and then an exit frame; and it is answered again.
+	// Upload names a file. It is answered once; its bytes follow, for a [NewBulkReader]; and it is answered again.
 	Upload   *string `json:"upload,omitempty"`
 	ListTmux bool    `json:"listTmux,omitempty"`
 	EndTmux  bool    `json:"endTmux,omitempty"`

@@ -111,17 +111,8 @@ func (t *terminal) Close() error {
 // UploadToTerminal puts a file, such as an image, in a private folder on a terminal's Node, where it is kept for a day.
 //
 //	POST /api/terminals/{id}/uploads
-func (c *Client) UploadToTerminal(ctx context.Context, id, name string, content io.Reader) (upload fleet.TerminalUpload, err error) {
-	target, err := request{path: "/api/terminals/{id}/uploads", ids: map[string]string{"id": id}, query: map[string]any{"name": name}}.target()
-	if err != nil {
-		return upload, err
-	}
-	body, err := io.ReadAll(io.LimitReader(content, fleet.MaxTerminalUpload+1))
-	if err != nil {
-		return upload, err
-	}
-	header := c.header()
-	header.Set("Content-Type", "application/octet-stream")
-	err = c.attempt(ctx, http.MethodPost, target, header, body, &upload)
-	return upload, err
+func (c *Client) UploadToTerminal(ctx context.Context, id, name string, content io.Reader) (fleet.TerminalUpload, error) {
+	return upload[fleet.TerminalUpload](ctx, c, request{
+		method: http.MethodPost, path: "/api/terminals/{id}/uploads", ids: map[string]string{"id": id}, query: map[string]any{"name": name},
+	}, content)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -59,18 +58,13 @@ func (s *server) addTerminalUpload(g group) {
 		terminalParameter(),
 		{Name: "name", In: "query", Schema: &huma.Schema{Type: huma.TypeString}, Description: "The file's name, of which the letters and digits are kept."},
 	}
-	op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
-		"application/octet-stream": {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}},
-	}}
+	op.RequestBody = bytesBody()
 	op.Responses["200"] = &huma.Response{
 		Description: "OK", Content: map[string]*huma.MediaType{"application/json": {Schema: schemaOf[fleet.TerminalUpload](s.api.OpenAPI())}},
 	}
 	s.api.OpenAPI().AddOperation(&op.Operation)
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		deadlines := http.NewResponseController(w)
-		_ = deadlines.SetReadDeadline(time.Now().Add(uploadTimeout))
-		_ = deadlines.SetWriteDeadline(time.Now().Add(uploadTimeout + responseTimeout))
-		upload, err := s.host.UploadToTerminal(r.Context(), r.PathValue("id"), r.URL.Query().Get("name"), r.Body)
+		upload, err := s.host.UploadToTerminal(r.Context(), r.PathValue("id"), r.URL.Query().Get("name"), pacedBody(w, r))
 		if err != nil {
 			s.failure(r.Context(), op.OperationID, err).Write(w)
 			return

@@ -35,6 +35,7 @@ type Flags struct {
 	approvalTimeoutMS, hostGraceMS       int64
 	mock, noMock, yolo, resetLimits      bool
 	limits                               fleet.NodeLimits
+	tmux                                 tmuxFlags
 }
 
 // Register adds the flags to a set.
@@ -68,6 +69,7 @@ func Register(flags *pflag.FlagSet) *Flags {
 	flags.StringArrayVar(&f.browsable, "browse-folder", nil, "let operators browse, download from and upload to this `folder` too; repeatable")
 	settings.Bind(flags, "browse-folder", "FLEET_BROWSE_FOLDERS", "browseFolders")
 	f.registerLimits(flags)
+	f.tmux.register(flags)
 	flags.SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		switch name {
 		case "host-url":
@@ -109,6 +111,9 @@ func (f *Flags) Config(dataDir string, log *slog.Logger) (node.Config, error) {
 		return node.Config{}, err
 	}
 	if cfg.ExtraRoots, err = folderList(f.browsable); err != nil {
+		return node.Config{}, err
+	}
+	if err := f.tmux.apply(&cfg); err != nil {
 		return node.Config{}, err
 	}
 	if f.yolo && !f.limits.NoYOLO { // it may have come from a .env that nobody looked at

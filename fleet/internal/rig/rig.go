@@ -60,6 +60,7 @@ type Rig struct {
 func New(bin, root string) *Rig {
 	r := &Rig{Root: root, HostDir: filepath.Join(root, "host"), bin: bin, marker: fleet.NewID()}
 	r.Env = []string{"PATH=" + bin + ":" + os.Getenv("PATH"), "HOME=" + r.Mkdir("home"), proc.MarkerEnv(r.marker)}
+	r.Env = append(r.Env, "FLEET_TMUX=off", "FLEET_TMUX_SOCKET="+filepath.Join(root, "tmux"), "TMUX_TMPDIR="+root) // never the machine's own server
 	return r
 }
 

@@ -23,7 +23,9 @@ export class Fleet {
 
   /** Runs one of the programs until the test ends. */
   run(program, args, env = {}) {
-    const child = spawn(join(bin, program), args, { cwd: this.home, env: { PATH: process.env.PATH, HOME: this.home, ...env } });
+    // Even a test that turns tmux on must not reach the machine's own server.
+    const tmux = { FLEET_TMUX: "off", FLEET_TMUX_SOCKET: join(this.home, "tmux"), TMUX_TMPDIR: this.home };
+    const child = spawn(join(bin, program), args, { cwd: this.home, env: { PATH: process.env.PATH, HOME: this.home, ...tmux, ...env } });
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (this.output += text));
     this.#programs.push(child);
     return child;

@@ -4325,7 +4325,7 @@ export interface components {
             createdAt: string;
             /** @description It survives a restart of its Node. */
             durable?: boolean;
-            /** @description Its program ended unseen. It stays for a minute, or until a viewer has seen its last output. */
+            /** @description Its program ended unseen. It stays until a viewer has seen its last output: for at most ten seconds, or a day if it failed. */
             ended?: boolean;
             /** Format: int64 */
             exitCode?: number;
