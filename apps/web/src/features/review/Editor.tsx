@@ -1,0 +1,82 @@
+import { useMutation } from "@tanstack/react-query";
+import { useEffect, useRef } from "react";
+import { api, byId, call } from "@/api/client";
+import { composes } from "@/lib/keys";
+import { Button } from "@/ui/Button";
+import { Textarea } from "@/ui/Field";
+import { Problem } from "@/ui/Notice";
+import { type Anchor, type Draft, dropDraft, useDraft, writeDraft } from "./drafts";
+import { comments } from "./queries";
+
+let opening = "";
+
+/** Opens the box of a draft. It takes the focus this once, and not each time that it scrolls back into sight. */
+export function openDraft(id: string, text: string, anchor?: Anchor) {
+  opening = id;
+  writeDraft(id, text, anchor);
+}
+
+export async function addComment(worktreeId: string, id: string, { text, key, anchor }: Draft) {
+  const { blob: _, quote: __, ...place } = anchor ?? {};
+  const params = { ...byId(worktreeId), header: { "Idempotency-Key": key } };
+  comments.put(await call(api.POST("/api/worktrees/{id}/comments", { params, body: { ...place, body: text } })));
+  dropDraft(id);
+}
+
+interface Props {
+  id: string;
+  label: string;
+  action: string;
+  save: (draft: Draft) => Promise<unknown>;
+}
+
+/** The box in which a comment is written or rewritten. Its text is a draft, so nothing but Cancel loses it. */
+export function Editor({ id, label, action, save }: Props) {
+  const draft = useDraft(id);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const saving = useMutation({ mutationFn: save, meta: { inline: true } });
+  useEffect(() => {
+    if (opening !== id || !box.current) return;
+    opening = "";
+    box.current.focus({ preventScroll: true });
+    box.current.selectionStart = box.current.value.length;
+    box.current.form?.scrollIntoView({ block: "nearest" });
+  });
+  if (!draft) return null;
+  const blank = draft.text.trim() === "";
+  return (
+    <form
+      className="scroll-my-14 space-y-2"
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (!blank && !saving.isPending) saving.mutate(draft);
+      }}
+    >
+      <Textarea
+        ref={box}
+        aria-label={label}
+        placeholder={label}
+        rows={3}
+        readOnly={saving.isPending}
+        className="field-sizing-content max-h-72 min-h-18"
+        value={draft.text}
+        onChange={(event) => writeDraft(id, event.target.value)}
+        onKeyDown={(event) => {
+          if (composes(event)) return;
+          if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
+          else if (event.key === "Escape") blank ? dropDraft(id) : event.currentTarget.blur();
+        }}
+      />
+      <Problem error={saving.error} />
+      <div className="flex items-center justify-end gap-2">
+        <span className="min-w-0 flex-1 text-ink-faint text-xs max-md:hidden">It goes to the agent when you request changes.</span>
+        <Button disabled={saving.isPending} onClick={() => dropDraft(id)}>
+          Cancel
+        </Button>
+        <Button type="submit" tone="primary" disabled={blank} busy={saving.isPending}>
+          {action}
+        </Button>
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,173 @@
+import { useNavigate, useSearch } from "@tanstack/react-router";
+import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
+import { Virtualizer, type VirtualizerHandle } from "virtua";
+import { useCan } from "@/api/auth";
+import { usePhone, useWide } from "@/lib/media";
+import { createStore, useStore } from "@/lib/store";
+import { Dialog } from "@/ui/Dialog";
+import { changeState, type FileState, hidesFiles, prefersSplit, type Reading, ReadingContext, type Target } from "./context";
+import { reviewDrafts, useAnchors } from "./drafts";
+import { openDraft } from "./Editor";
+import { FileCard } from "./FileCard";
+import { FileList } from "./FileList";
+import type { Worktree } from "@/features/worktrees/queries";
+import type { Changes, Comment } from "./queries";
+import { placeRemarks } from "./remarks";
+import { Toolbar } from "./Toolbar";
+import { searchOf, targetOf } from "./url";
+import { useAim } from "./useAim";
+import { useReviewKeys } from "./useReviewKeys";
+import { markViewed, stampOf, viewedFiles } from "./viewed";
+
+const from = "/worktrees/$worktreeId";
+
+/** A diff within both of these is rendered whole, so that the browser's own Find sees all of it. */
+const fewFiles = 25;
+const fewLines = 1200;
+
+interface Props {
+  worktree: Worktree;
+  changes: Changes;
+  comments: Comment[];
+  /** Rises when there is news above the first file, to which the reader is then taken. */
+  news: number;
+  /** What goes above the first file. */
+  children: ReactNode;
+}
+
+/** The diff, with its list of files. The first item of its virtual list is the overview, and each other is a file. */
+export function Reader({ worktree, changes, comments, news, children }: Props) {
+  const search = useSearch({ from });
+  const navigate = useNavigate({ from });
+  const scroller = useRef<HTMLDivElement>(null);
+  const list = useRef<VirtualizerHandle>(null);
+  const filter = useRef<HTMLInputElement>(null);
+  const { aim, isAiming } = useAim(scroller, list);
+  const [stores] = useState(() => ({
+    states: createStore<Record<string, FileState>>({}),
+    selection: createStore<Target>({}),
+    target: createStore<Target>({}),
+    current: createStore(""),
+  }));
+  const [ignoreWhitespace, setIgnoreWhitespace] = useState(false);
+  const [listing, setListing] = useState(false);
+  const [phone, wide] = [usePhone(), useWide()];
+  const split = useStore(prefersSplit) && !phone;
+  const beside = !useStore(hidesFiles) && wide;
+  const marks = useStore(viewedFiles)[worktree.id];
+  const canComment = useCan("run");
+  const anchors = useAnchors(worktree.id);
+  const remarks = useMemo(() => placeRemarks(changes, comments, canComment ? anchors : []), [changes, comments, anchors, canComment]);
+  const inURL = useRef("");
+
+  const reading = useMemo((): Reading => {
+    const { worktreeId, revision, since } = changes;
+    function select(to: Target) {
+      stores.selection.set(to);
+      inURL.current = JSON.stringify(searchOf(to));
+      void navigate({ search: (search) => ({ ...search, ...searchOf(to) }), replace: true });
+    }
+    return {
+      ...stores,
+      changes,
+      remarks,
+      split,
+      ignoreWhitespace,
+      canComment,
+      select,
+      isViewed: (file) => marks?.[file.path] === stampOf(file),
+      setViewed(file, viewed) {
+        markViewed(worktreeId, file, viewed);
+        changeState(stores.states, file.path, { folded: undefined });
+      },
+      go(to) {
+        const { path = "", lines, remarkId } = to;
+        if (lines || remarkId) changeState(stores.states, path, { folded: false, asked: true });
+        stores.target.set(to);
+        stores.current.set(path);
+        select(remarkId ? { path: to.path } : to);
+        const selector = remarkId ? `[data-remark="${CSS.escape(remarkId)}"]` : lines && `[data-${lines.side}="${lines.line}"]`;
+        aim(changes.items.findIndex((file) => file.path === path) + 1, selector);
+      },
+      write(place) {
+        const { path = "", side, line, endLine, blob } = place;
+        // Shift has stretched the lines of a box, or the reader has thought better of an empty one.
+        const all = Object.entries(reviewDrafts.get());
+        reviewDrafts.set(Object.fromEntries(all.filter(([, { anchor, text }]) => !anchor || text !== "")));
+        const id = [worktreeId, path, blob, side, line, endLine].join(" ");
+        openDraft(id, reviewDrafts.get()[id]?.text ?? "", { ...place, revision, since });
+        if (!line) reading.go({ path: place.path, remarkId: id });
+      },
+    };
+  }, [stores, changes, remarks, split, ignoreWhitespace, canComment, marks, aim, navigate]);
+
+  const linked = JSON.stringify(searchOf(targetOf(search)));
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only a change of the URL is a reason to go
+  useEffect(() => {
+    if (linked !== inURL.current && search.file) reading.go(targetOf(search));
+  }, [linked]);
+
+  // Another revision, or the other layout, keeps the reader at the file that they were in.
+  const layout = `${changes.revision} ${changes.since} ${split}`;
+  const laidOut = useRef(layout);
+  useEffect(() => {
+    if (laidOut.current === layout) return;
+    laidOut.current = layout;
+    reading.go({ path: changes.items.find(({ path }) => path === stores.current.get())?.path });
+  });
+
+  const seen = useRef(news);
+  useEffect(() => {
+    if (seen.current !== news) reading.go({});
+    seen.current = news;
+  });
+
+  useReviewKeys(reading, () => (beside ? filter.current?.focus() : setListing(true)));
+  const items = useMemo(() => [undefined, ...changes.items], [changes]);
+  const small = changes.files <= fewFiles && changes.additions + changes.deletions <= fewLines;
+  return (
+    <ReadingContext value={reading}>
+      <Toolbar
+        worktree={worktree}
+        listed={beside}
+        onList={() => (wide ? hidesFiles.set(beside) : setListing(true))}
+        onIgnoreWhitespace={setIgnoreWhitespace}
+      />
+      <div className="flex min-h-0 flex-1">
+        {beside && changes.files > 0 && (
+          <div className="w-64 shrink-0 border-r">
+            <FileList filterRef={filter} />
+          </div>
+        )}
+        <div ref={scroller} data-diff className="isolate min-w-0 flex-1 overflow-y-auto pb-24 [overflow-anchor:none]">
+          <Virtualizer
+            key={`${changes.revision} ${changes.since}`}
+            ref={list}
+            data={items}
+            itemSize={280}
+            bufferSize={700}
+            keepMounted={small ? [...items.keys()] : undefined}
+            onScroll={(offset) => isAiming() || stores.current.set(items[list.current?.findItemIndex(offset + 40) ?? 0]?.path ?? "")}
+          >
+            {(file, index) =>
+              file ? (
+                <FileCard key={file.path} file={file} index={index} />
+              ) : (
+                <div key="" data-item={0}>
+                  {children}
+                </div>
+              )
+            }
+          </Virtualizer>
+        </div>
+      </div>
+      {listing && (
+        <Dialog title="Changed files" onClose={() => setListing(false)}>
+          <div className="-mx-4 -mt-1 -mb-5 h-[65dvh]">
+            <FileList onChosen={() => setListing(false)} />
+          </div>
+        </Dialog>
+      )}
+    </ReadingContext>
+  );
+}

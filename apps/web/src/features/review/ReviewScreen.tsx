@@ -1,0 +1,150 @@
+import { useQuery } from "@tanstack/react-query";
+import { Link, useParams } from "@tanstack/react-router";
+import { Archive, CloudOff, RefreshCw, SearchX } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { useCan } from "@/api/auth";
+import { hasCode } from "@/api/client";
+import { useNode, useWorkspace } from "@/api/resources";
+import { Visible } from "@/features/approvals/Visible";
+import { restoreWorktree } from "@/features/worktrees/actions";
+import { useWorktreeRead, type Worktree } from "@/features/worktrees/queries";
+import { WorktreeMenu } from "@/features/worktrees/WorktreeMenu";
+import { usePhone } from "@/lib/media";
+import { Back } from "@/ui/Back";
+import { Button, buttonClass } from "@/ui/Button";
+import { Empty } from "@/ui/Notice";
+import { Unread } from "@/ui/Unread";
+import { Publishing, Verdicts } from "./Actions";
+import type { Subject } from "./decisions";
+import { Failed } from "./Failed";
+import { History } from "./History";
+import { Overview } from "./Overview";
+import { comments } from "./queries";
+import { Reader } from "./Reader";
+import { ReviewBadge } from "./ReviewBadge";
+import { usePinned } from "./usePinned";
+
+function Header({ worktree, subject }: { worktree: Worktree; subject?: Subject }) {
+  const phone = usePhone();
+  const { name, branch, base, behind } = worktree;
+  const where = [useWorkspace(worktree.workspaceId)?.name, useNode(worktree.nodeId)?.name];
+  const facts = [`${branch} → ${base}`, behind > 0 && `${behind} behind`, ...where].filter(Boolean).join(" · ");
+  return (
+    <header className="flex h-14 shrink-0 items-center border-b px-1 md:gap-2 md:pr-3 md:pl-5">
+      {phone && <Back to="/review" />}
+      <div className="min-w-0 flex-1">
+        <div className="flex items-center gap-2">
+          <h1 title={name} className="truncate font-semibold text-base">
+            {name}
+          </h1>
+          <ReviewBadge worktree={worktree} />
+        </div>
+        <p title={facts} className="truncate text-ink-faint text-xs">
+          <Visible text={facts} />
+        </p>
+      </div>
+      {subject && !phone && <Verdicts subject={subject} />}
+      <WorktreeMenu worktree={worktree}>{subject && <Publishing subject={subject} />}</WorktreeMenu>
+    </header>
+  );
+}
+
+const Bar = ({ className, children }: { className: string; children: ReactNode }) => (
+  <div role="status" className={`flex min-h-9 shrink-0 items-center gap-2 border-b pr-1 pl-3 text-sm md:pr-2 md:pl-5 ${className}`}>
+    {children}
+  </div>
+);
+
+function Active({ worktree }: { worktree: Worktree }) {
+  const { query, moved, load } = usePinned(worktree);
+  const written = useQuery(comments.query(worktree.id));
+  const [news, setNews] = useState(0);
+  const phone = usePhone();
+  const node = useNode(worktree.nodeId);
+  const changes = query.data;
+  if (!changes || !written.data) {
+    return (
+      <>
+        <Header worktree={worktree} />
+        {hasCode(query.error, "not_found") ? (
+          <Empty icon={SearchX} title="That revision is no longer kept" text="The link is to an old state of this work.">
+            <Link to="." search={({ file }) => ({ file })} replace onClick={() => load()} className={buttonClass()}>
+              Load the latest
+            </Link>
+          </Empty>
+        ) : (
+          <Unread what="The diff" queries={[query, written]} />
+        )}
+      </>
+    );
+  }
+  const subject = { worktree, revision: changes.revision, load, announce: () => setNews((n) => n + 1) };
+  const { state, integration } = worktree.review;
+  const taken = state === "integrated" && integration?.revision === changes.revision;
+  return (
+    <>
+      <Header worktree={worktree} subject={subject} />
+      {node?.online === false ? (
+        <Bar className="bg-sunken text-ink-soft">
+          <CloudOff />
+          <span className="py-1">{node.name} is offline, so no more of the diff can be read.</span>
+        </Bar>
+      ) : moved && !taken ? (
+        <Bar className="bg-accent-wash text-accent">
+          <span className="min-w-0 flex-1">The work has changed{phone ? "" : " since this diff"}.</span>
+          <Button tone="quiet" icon={RefreshCw} busy={query.isPlaceholderData} className="text-accent!" onClick={() => load()}>
+            Load the latest
+          </Button>
+        </Bar>
+      ) : (
+        <Failed what="The diff" query={query} />
+      )}
+      <Reader worktree={worktree} changes={changes} comments={written.data} news={news}>
+        <Overview subject={subject} />
+      </Reader>
+      {phone && (
+        <div className="flex shrink-0 gap-2 border-t bg-canvas p-2 pb-[max(0.5rem,var(--safe-bottom,env(safe-area-inset-bottom)))] text-sm *:flex-auto *:px-2! empty:hidden">
+          <Verdicts subject={subject} />
+        </div>
+      )}
+    </>
+  );
+}
+
+/** It has no files to compare, but what was decided about it is still known. */
+function Gone({ worktree }: { worktree: Worktree }) {
+  const runs = useCan("run");
+  const { state, problem, savedRef } = worktree;
+  const saved = savedRef ? ` Its work is saved as \`${savedRef}\`.` : "";
+  return (
+    <>
+      <Header worktree={worktree} />
+      <div className="flex min-h-0 flex-1 flex-col overflow-y-auto p-4">
+        <History worktree={worktree} />
+        {state === "archived" ? (
+          <Empty icon={Archive} title="This worktree is archived" text={`Its folder has been removed.${saved}`}>
+            <Link to="/review" className={buttonClass("primary")}>
+              Back to the queue
+            </Link>
+            {runs && <Button onClick={() => restoreWorktree(worktree)}>Restore</Button>}
+          </Empty>
+        ) : (
+          <Empty icon={SearchX} title="This worktree is missing" text={problem ?? "Its Node no longer has it."} />
+        )}
+      </div>
+    </>
+  );
+}
+
+export default function ReviewScreen() {
+  const read = useWorktreeRead(useParams({ from: "/worktrees/$worktreeId" }).worktreeId);
+  if (read.data) return read.data.state === "active" ? <Active worktree={read.data} /> : <Gone worktree={read.data} />;
+  if (!hasCode(read.error, "not_found")) return <Unread what="The worktree" queries={[read]} />;
+  return (
+    <Empty icon={SearchX} title="There is no such worktree" text="It has been deleted, or the address has a mistake.">
+      <Link to="/review" className={buttonClass()}>
+        The review queue
+      </Link>
+    </Empty>
+  );
+}
