@@ -27,6 +27,7 @@ interface Resources {
   activity: Schema<"Activity">;
   terminal: Schema<"Terminal">;
   worktree: Schema<"Worktree">;
+  comment: Schema<"Comment">;
   notifications: { rev?: never };
 }
 

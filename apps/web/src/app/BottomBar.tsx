@@ -2,6 +2,7 @@ import { Link } from "@tanstack/react-router";
 import { FolderTree, GitPullRequestArrow, Inbox, LayoutGrid, Settings } from "lucide-react";
 import { InboxCount } from "@/features/inbox/InboxCount";
 import { useReviewLink } from "@/features/review/place";
+import { ReviewCount } from "@/features/review/Waiting";
 
 const place =
   "relative flex h-14 flex-1 flex-col items-center justify-center gap-1 font-medium text-ink-faint text-xs aria-[current=page]:text-accent";
@@ -23,6 +24,9 @@ export function BottomBar() {
       <Link {...useReviewLink()} className={place}>
         <GitPullRequestArrow className="size-5" />
         Review
+        <span className="absolute top-1 left-1/2 ml-1">
+          <ReviewCount />
+        </span>
       </Link>
       <Link to="/browse" className={place}>
         <FolderTree className="size-5" />

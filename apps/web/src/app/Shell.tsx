@@ -13,6 +13,7 @@ import { Sidebar } from "./Sidebar";
 export function Shell() {
   const phone = usePhone();
   const reads = useCan("read");
+  const inReview = useMatch({ from: "/worktrees/$worktreeId", shouldThrow: false, select: () => true });
   const inSession = useMatch({ from: "/sessions/$sessionId", shouldThrow: false, select: () => true });
   const inTerminal = useMatch({
     from: "/terminals/{-$terminalId}",
@@ -31,7 +32,7 @@ export function Shell() {
           {reads || inSettings ? <Outlet /> : <Navigate to="/settings/{-$section}" replace />}
         </main>
       </div>
-      {phone && reads && !inSession && !inTerminal && <BottomBar />}
+      {phone && reads && !inSession && !inReview && !inTerminal && <BottomBar />}
       {reads && <Alerts />}
       <Dialogs />
     </div>

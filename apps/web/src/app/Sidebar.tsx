@@ -6,6 +6,7 @@ import { InboxCount } from "@/features/inbox/InboxCount";
 import { openNewSession } from "@/features/new-session/open";
 import { apple, openPalette } from "@/features/palette/shortcut";
 import { useReviewLink } from "@/features/review/place";
+import { ReviewCount } from "@/features/review/Waiting";
 import { Tree } from "@/features/tree/Tree";
 import { IconButton } from "@/ui/Button";
 import { Logo } from "@/ui/Logo";
@@ -49,6 +50,7 @@ export function Sidebar() {
           <Link {...review} className={place}>
             <GitPullRequestArrow />
             <span className="flex-1">Review</span>
+            <ReviewCount />
           </Link>
           {further.map(({ to, label, icon: Icon }) => (
             <Link key={to} to={to} className={place}>

@@ -34,6 +34,15 @@ export interface TranscriptSearch {
   kind?: string;
 }
 
+export interface ReviewSearch {
+  file?: string;
+  /** "12" or "12-15". */
+  line?: string;
+  side?: string;
+  revision?: string;
+  since?: string;
+}
+
 const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
@@ -51,6 +60,19 @@ const routeTree = root.addChildren([
   }),
   createRoute({ getParentRoute, path: "/review", component: lazy(() => import("@/features/review/QueueScreen")) }),
   createRoute({ getParentRoute, path: "/terminals/{-$terminalId}", component: lazy(() => import("@/features/terminals/TerminalsScreen")) }),
+  createRoute({
+    getParentRoute,
+    path: "/worktrees/$worktreeId",
+    component: lazy(() => import("@/features/review/ReviewScreen")),
+    remountDeps: ({ params }) => params,
+    validateSearch: ({ file, line, side, revision, since }): ReviewSearch => ({
+      file: text(file),
+      line: text(line),
+      side: text(side),
+      revision: text(revision),
+      since: text(since),
+    }),
+  }),
   createRoute({ getParentRoute, path: "/browse", component: TreeScreen }),
   createRoute({
     getParentRoute,

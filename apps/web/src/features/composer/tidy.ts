@@ -2,6 +2,7 @@ import { authQuery } from "@/api/auth";
 import { cache } from "@/api/cache";
 import { api, byId, hasCode } from "@/api/client";
 import { onChange } from "@/api/stream";
+import { reviewDrafts } from "@/features/review/drafts";
 import { savedStore } from "@/lib/saved";
 import { draftIds, dropDraft, dropDrafts, newSessionDraft } from "./drafts";
 
@@ -16,7 +17,10 @@ export function keepDraftsTidy() {
     if (person === undefined || person === seen) return;
     seen = person;
     // Signing out reloads the page, which can overtake the deletion of files: so the next page does it again.
-    if (!person || person !== author.get()) dropDrafts();
+    if (!person || person !== author.get()) {
+      dropDrafts();
+      reviewDrafts.set({});
+    }
     author.set(person);
     // Sessions may have gone while no page was open.
     for (const id of draftIds().filter((id) => id !== newSessionDraft)) {

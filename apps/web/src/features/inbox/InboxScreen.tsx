@@ -4,6 +4,7 @@ import { Inbox } from "lucide-react";
 import { type RefObject, useEffect, useRef } from "react";
 import { approvals, questions, signals } from "@/api/resources";
 import { NotifyButton } from "@/features/alerts/NotifyButton";
+import { WaitingRow } from "@/features/review/Waiting";
 import { useSteady } from "@/lib/steady";
 import { buttonClass } from "@/ui/Button";
 import { Empty } from "@/ui/Notice";
@@ -70,6 +71,7 @@ export function InboxScreen() {
           </div>
         )}
       </div>
+      <WaitingRow />
     </>
   );
 }

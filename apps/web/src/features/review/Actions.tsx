@@ -29,7 +29,13 @@ export function Verdicts({ subject }: { subject: Subject }) {
               Approve
             </Button>
           )}
-          <Button tone={review.unsent ? "plain" : "primary"} icon={GitMerge} disabled={running} className="max-md:*:hidden" onClick={() => askToIntegrate(subject)}>
+          <Button
+            tone={review.unsent ? "plain" : "primary"}
+            icon={GitMerge}
+            disabled={running}
+            className="max-md:*:hidden"
+            onClick={() => askToIntegrate(subject)}
+          >
             Integrate
           </Button>
         </>

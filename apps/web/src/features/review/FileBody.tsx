@@ -55,7 +55,9 @@ export function FileBody({ file, remarks }: { file: ChangedFile; remarks: Remark
   }
   if (!pages || !first) {
     if (query.error) return <Failed what="This file" query={query} />;
-    return <div role="status" aria-label="Loading" style={{ height: 20 * (Math.min(changed, 400) + (file.oldBlob && file.blob ? 8 : 0)) }} />;
+    return (
+      <div role="status" aria-label="Loading" style={{ height: 20 * (Math.min(changed, 400) + (file.oldBlob && file.blob ? 8 : 0)) }} />
+    );
   }
   if (first.hunks.length === 0) {
     return (

@@ -54,7 +54,11 @@ export const FileCard = memo(({ file, index }: { file: ChangedFile; index: numbe
     if (top(section.current) < top(section.current?.closest("[data-diff]"))) go({ path });
   }
   function copyLink() {
-    const search = { ...searchOf(selection.get().path === path ? selection.get() : { path }), revision: changes.revision, since: changes.since };
+    const search = {
+      ...searchOf(selection.get().path === path ? selection.get() : { path }),
+      revision: changes.revision,
+      since: changes.since,
+    };
     const given = Object.entries(search).flatMap(([name, value]) => (value ? [[name, value]] : []));
     return copy(`${location.origin}${location.pathname}?${new URLSearchParams(given)}`);
   }

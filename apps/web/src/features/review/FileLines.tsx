@@ -38,7 +38,14 @@ export function FileLines({ file, pages, complete, remarks }: Props) {
   const revealed = usePart(states, (all) => all[path]?.revealed);
   const aimedAt = usePart(target, (to) => (to.path === path ? to.lines : undefined));
   const twoSided = file.blob !== undefined && file.oldBlob !== undefined;
-  const hunks = useMemo(() => linesOf(pages.flatMap((page) => page.hunks), twoSided && complete), [pages, twoSided, complete]);
+  const hunks = useMemo(
+    () =>
+      linesOf(
+        pages.flatMap((page) => page.hunks),
+        twoSided && complete,
+      ),
+    [pages, twoSided, complete],
+  );
   const wanted = useMemo(() => {
     const hidden = [aimedAt, ...remarks.map(({ lines }) => lines)].flatMap((lines) =>
       lines && hunks.some((row) => hides(row, lines)) ? { ...lines, line: lines.line - 2, endLine: lines.endLine + 2 } : [],
@@ -75,14 +82,22 @@ export function FileLines({ file, pages, complete, remarks }: Props) {
           <Rows {...shared} rows={rows} first />
         ) : (
           chunks.map((chunk, i) => (
-            <WindowedRows key={i} {...shared} rows={chunk} first={i === 0} wanted={!!aimedAt && chunk.some((row) => endsAt(row, aimedAt))} />
+            <WindowedRows
+              key={i}
+              {...shared}
+              rows={chunk}
+              first={i === 0}
+              wanted={!!aimedAt && chunk.some((row) => endsAt(row, aimedAt))}
+            />
           ))
         )}
       </div>
       {wanted.length > 0 && text.data === undefined && <Failed what="The unchanged lines" query={text} />}
       {!text.isFetching && (
         <Remarks
-          remarks={remarks.filter(({ lines }) => lines && !rows.some((row) => endsAt(row, lines))).map((remark) => ({ ...remark, lines: undefined }))}
+          remarks={remarks
+            .filter(({ lines }) => lines && !rows.some((row) => endsAt(row, lines)))
+            .map((remark) => ({ ...remark, lines: undefined }))}
           className="border-t bg-canvas p-2"
         />
       )}

@@ -22,7 +22,9 @@ export function FileList({ filterRef, onChosen }: { filterRef?: Ref<HTMLInputEle
   const list = useRef<VirtualizerHandle>(null);
   const reading = useStore(current);
   const rows = useMemo(() => {
-    const words = plain(filter).split(/[\s*]+/).filter(Boolean);
+    const words = plain(filter)
+      .split(/[\s*]+/)
+      .filter(Boolean);
     const files = changes.items.filter(({ path, oldPath = "" }) => words.every((word) => plain(`${path} ${oldPath}`).includes(word)));
     return files.flatMap((file, i) => {
       const folder = folderOf(file.path);

@@ -4,10 +4,10 @@ import { CircleCheck, GitMerge, MessageSquareReply } from "lucide-react";
 import { useState } from "react";
 import type { Schema } from "@/api/types";
 import { Markdown } from "@/features/markdown/Markdown";
+import type { Worktree } from "@/features/worktrees/queries";
 import { count } from "@/lib/format";
 import { Ago } from "@/ui/Time";
 import { Failed } from "./Failed";
-import type { Worktree } from "@/features/worktrees/queries";
 import { verdictsQuery } from "./queries";
 
 const kinds = {

@@ -3,8 +3,8 @@ import { CircleAlert, GitMerge, GitPullRequestArrow, type LucideIcon, Upload } f
 import type { ReactNode } from "react";
 import { useCan } from "@/api/auth";
 import type { Schema } from "@/api/types";
-import { Paths } from "@/features/worktrees/Paths";
 import { askToArchive, syncWorktree } from "@/features/worktrees/actions";
+import { Paths } from "@/features/worktrees/Paths";
 import { sentence } from "@/lib/format";
 import { Button } from "@/ui/Button";
 import { Prose } from "@/ui/Notice";
@@ -97,7 +97,12 @@ export function Outcomes({ subject }: { subject: Subject }) {
       {basePush && <Push push={basePush} again={again(true)} />}
       {push && <Push push={push} again={again(false)} />}
       {pullRequest && (
-        <a href={pullRequest.url} target="_blank" rel="noreferrer" className="flex touch:min-h-11 w-fit items-center gap-2 text-accent text-sm hover:underline">
+        <a
+          href={pullRequest.url}
+          target="_blank"
+          rel="noreferrer"
+          className="flex touch:min-h-11 w-fit items-center gap-2 text-accent text-sm hover:underline"
+        >
           <GitPullRequestArrow />
           Pull request {pullRequest.number ? `#${pullRequest.number}` : ""}
         </a>

@@ -19,12 +19,16 @@ export function Overview({ subject }: { subject: Subject }) {
       <div className="space-y-3 px-3 pt-3 empty:hidden md:px-4">
         {problem && <Notice failed>{sentence(problem)}</Notice>}
         {notice && <Notice>{sentence(notice)}</Notice>}
-        {changes.omitted ? <Notice>{`${count(changes.omitted, "more changed file")} cannot be listed. The patch, in the menu, has them.`}</Notice> : null}
+        {changes.omitted ? (
+          <Notice>{`${count(changes.omitted, "more changed file")} cannot be listed. The patch, in the menu, has them.`}</Notice>
+        ) : null}
         <Outcomes subject={subject} />
         <History worktree={worktree} revision={changes.revision} />
         <Remarks remarks={remarks.get("") ?? []} />
       </div>
-      {changes.files === 0 && changes.since && <Empty icon={FileCheck} title="Nothing has changed since" text="The files are as they were at that review." />}
+      {changes.files === 0 && changes.since && (
+        <Empty icon={FileCheck} title="Nothing has changed since" text="The files are as they were at that review." />
+      )}
       {changes.files === 0 && !changes.since && worktree.review.state !== "integrated" && (
         <Empty icon={FileCheck} title="No changes yet" text={`Whatever differs from ${worktree.base} will show here, committed or not.`}>
           {sessionId && (

@@ -2,6 +2,8 @@ import { useNavigate, useSearch } from "@tanstack/react-router";
 import { type ReactNode, useEffect, useMemo, useRef, useState } from "react";
 import { Virtualizer, type VirtualizerHandle } from "virtua";
 import { useCan } from "@/api/auth";
+import type { ReviewSearch } from "@/app/router";
+import type { Worktree } from "@/features/worktrees/queries";
 import { usePhone, useWide } from "@/lib/media";
 import { createStore, useStore } from "@/lib/store";
 import { Dialog } from "@/ui/Dialog";
@@ -10,7 +12,6 @@ import { reviewDrafts, useAnchors } from "./drafts";
 import { openDraft } from "./Editor";
 import { FileCard } from "./FileCard";
 import { FileList } from "./FileList";
-import type { Worktree } from "@/features/worktrees/queries";
 import type { Changes, Comment } from "./queries";
 import { placeRemarks } from "./remarks";
 import { Toolbar } from "./Toolbar";
@@ -65,7 +66,7 @@ export function Reader({ worktree, changes, comments, news, children }: Props) {
     function select(to: Target) {
       stores.selection.set(to);
       inURL.current = JSON.stringify(searchOf(to));
-      void navigate({ search: (search) => ({ ...search, ...searchOf(to) }), replace: true });
+      void navigate({ search: (search: ReviewSearch) => ({ ...search, ...searchOf(to) }), replace: true });
     }
     return {
       ...stores,
@@ -102,7 +103,6 @@ export function Reader({ worktree, changes, comments, news, children }: Props) {
   }, [stores, changes, remarks, split, ignoreWhitespace, canComment, marks, aim, navigate]);
 
   const linked = JSON.stringify(searchOf(targetOf(search)));
-  // biome-ignore lint/correctness/useExhaustiveDependencies: only a change of the URL is a reason to go
   useEffect(() => {
     if (linked !== inURL.current && search.file) reading.go(targetOf(search));
   }, [linked]);

@@ -70,7 +70,11 @@ function Written({ remark, comment, place }: { remark: Remark; comment: Comment;
                   Edit
                 </MenuItem>
               )}
-              <MenuItem icon={Trash2} danger onSelect={() => confirmThen({ title: "Delete this comment?", action: "Delete", text: loss, run: remove })}>
+              <MenuItem
+                icon={Trash2}
+                danger
+                onSelect={() => confirmThen({ title: "Delete this comment?", action: "Delete", text: loss, run: remove })}
+              >
                 Delete…
               </MenuItem>
             </Menu>
@@ -78,7 +82,11 @@ function Written({ remark, comment, place }: { remark: Remark; comment: Comment;
         )}
       </div>
       <Origin remark={remark} />
-      {editing ? <Editor id={draftId} label="Edit the comment" action="Save" save={({ text }) => rewrite(text)} /> : <Markdown text={comment.body} />}
+      {editing ? (
+        <Editor id={draftId} label="Edit the comment" action="Save" save={({ text }) => rewrite(text)} />
+      ) : (
+        <Markdown text={comment.body} />
+      )}
     </article>
   );
 }

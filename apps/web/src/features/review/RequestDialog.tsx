@@ -59,7 +59,10 @@ function RequestDialog({ subject, onClose }: { subject: Subject; onClose: () => 
   });
   const session = useSession(preview.data?.sessionId);
   async function run() {
-    await api.POST("/api/worktrees/{id}/request-changes", { params: { ...params, header: note.header }, body: { revision, note: note.text } });
+    await api.POST("/api/worktrees/{id}/request-changes", {
+      params: { ...params, header: note.header },
+      body: { revision, note: note.text },
+    });
     note.drop();
     subject.announce();
   }

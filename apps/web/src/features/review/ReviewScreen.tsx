@@ -68,9 +68,7 @@ function Active({ worktree }: { worktree: Worktree }) {
         <Header worktree={worktree} />
         {hasCode(query.error, "not_found") ? (
           <Empty icon={SearchX} title="That revision is no longer kept" text="The link is to an old state of this work.">
-            <Link to="." search={({ file }) => ({ file })} replace onClick={() => load()} className={buttonClass()}>
-              Load the latest
-            </Link>
+            <Button onClick={() => load()}>Load the latest</Button>
           </Empty>
         ) : (
           <Unread what="The diff" queries={[query, written]} />

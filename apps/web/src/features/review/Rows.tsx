@@ -95,9 +95,16 @@ function GapRow({ gap, onReveal }: { gap: Gap; onReveal: (lines: Lines) => void 
           <Visible text={gap.heading ?? ""} />
         </span>
       </button>
-      {long && gap.new > 1 && <IconButton label={`Show the next ${step} lines`} icon={ChevronDown} className="h-7!  touch:h-11!" onClick={show(0, step)} />}
+      {long && gap.new > 1 && (
+        <IconButton label={`Show the next ${step} lines`} icon={ChevronDown} className="h-7!  touch:h-11!" onClick={show(0, step)} />
+      )}
       {long && gap.lines < Infinity && (
-        <IconButton label={`Show the previous ${step} lines`} icon={ChevronUp} className="h-7! touch:h-11!" onClick={show(gap.lines - step, step)} />
+        <IconButton
+          label={`Show the previous ${step} lines`}
+          icon={ChevronUp}
+          className="h-7! touch:h-11!"
+          onClick={show(gap.lines - step, step)}
+        />
       )}
     </div>
   );
@@ -147,7 +154,11 @@ export function Rows({ path, rows, first, colours, remarks, onReveal, onComment 
     const here = remarks.filter(({ lines }) => lines && endsAt(row, lines));
     const offer = canComment && picked && endsAt(row, picked) && here.every(({ comment }) => comment);
     return (
-      <Fragment key={linesIn(row).flatMap((line) => [line?.old, line?.new]).join()}>
+      <Fragment
+        key={linesIn(row)
+          .flatMap((line) => [line?.old, line?.new])
+          .join()}
+      >
         <div className="relative flex divide-x">
           {row.kind === "pair" ? cell(row.left, "old") : cell(row)}
           {row.kind === "pair" && cell(row.right, "new")}

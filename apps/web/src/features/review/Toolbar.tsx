@@ -1,11 +1,12 @@
 import { useNavigate } from "@tanstack/react-router";
 import { Columns2, ListTree, MessageSquarePlus, SlidersHorizontal } from "lucide-react";
+import type { ReviewSearch } from "@/app/router";
 import { Tally } from "@/features/diff/DiffLine";
+import type { Worktree } from "@/features/worktrees/queries";
 import { usePhone } from "@/lib/media";
 import { Button, IconButton } from "@/ui/Button";
 import { Menu, MenuChoices } from "@/ui/Menu";
 import { prefersSplit, useReading } from "./context";
-import type { Worktree } from "@/features/worktrees/queries";
 
 interface Props {
   worktree: Worktree;
@@ -25,7 +26,7 @@ export function Toolbar({ worktree, listed, onList, onIgnoreWhitespace }: Props)
   const since = changes.since ?? (reviewed === changes.revision ? undefined : reviewed);
   if (changes.files === 0 && !changes.since) return null;
   const compare = () =>
-    navigate({ search: ({ revision }) => ({ revision, since: changes.since ? undefined : since }), replace: true });
+    navigate({ search: ({ revision }: ReviewSearch) => ({ revision, since: changes.since ? undefined : since }), replace: true });
   return (
     <div className="flex shrink-0 items-center gap-1 border-b px-1 text-sm md:px-2 md:py-1">
       <Button tone="quiet" icon={ListTree} aria-expanded={listed} className="px-2!" onClick={onList}>

@@ -19,13 +19,13 @@ export function ReviewCount() {
   ) : null;
 }
 
-/** The Inbox's one line about them. */
+/** The Inbox's one line about them. It is at the foot, where its coming cannot move an approval. */
 export function WaitingRow() {
   const waiting = useWaiting();
   return waiting ? (
     <Link
       to="/review"
-      className="flex h-9 touch:h-11 shrink-0 items-center gap-2 border-b px-4 text-ink-soft text-sm -outline-offset-2 hover:bg-hover md:px-5"
+      className="flex h-9 touch:h-11 shrink-0 items-center gap-2 border-t px-4 text-ink-soft text-sm -outline-offset-2 hover:bg-hover md:px-5"
     >
       <GitPullRequestArrow className="text-ink-faint" />
       <span className="flex-1">{waiting === 1 ? "1 worktree waits" : `${waiting} worktrees wait`} for review</span>

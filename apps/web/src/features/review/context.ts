@@ -52,7 +52,8 @@ export const ReadingContext = createContext<Reading | undefined>(undefined);
 export const useReading = () => use(ReadingContext) as Reading;
 
 /** A part of a store's value. It renders again only when that part changes. */
-export const usePart = <T, Part>(store: Store<T>, part: (value: T) => Part) => useSyncExternalStore(store.subscribe, () => part(store.get()));
+export const usePart = <T, Part>(store: Store<T>, part: (value: T) => Part) =>
+  useSyncExternalStore(store.subscribe, () => part(store.get()));
 
 export const changeState = (states: Reading["states"], path: string, change: FileState) =>
   states.set({ ...states.get(), [path]: { ...states.get()[path], ...change } });

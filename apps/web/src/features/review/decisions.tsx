@@ -2,6 +2,7 @@ import { type ComponentProps, useState } from "react";
 import { api, byId, call, hasCode } from "@/api/client";
 import { useWorkspace } from "@/api/resources";
 import type { Schema } from "@/api/types";
+import type { Worktree } from "@/features/worktrees/queries";
 import { useWorktree } from "@/features/worktrees/queries";
 import { count } from "@/lib/format";
 import { savedStore } from "@/lib/saved";
@@ -11,7 +12,6 @@ import { Field, Input, Select, Switch, Textarea } from "@/ui/Field";
 import { Notice } from "@/ui/Notice";
 import { toast } from "@/ui/toasts";
 import { dropDraft, useDraft, writeDraft } from "./drafts";
-import type { Worktree } from "@/features/worktrees/queries";
 
 /** What a decision is about. */
 export interface Subject {
@@ -71,13 +71,18 @@ function Decision({ subject, children, run, ...task }: Asking & ComponentProps<t
 }
 
 const Unsent = ({ worktree: { review } }: { worktree: Worktree }) =>
-  review.unsent ? <Notice>{`The agent has not been sent ${count(review.unsent, "comment")}. Only a request for changes sends them.`}</Notice> : null;
+  review.unsent ? (
+    <Notice>{`The agent has not been sent ${count(review.unsent, "comment")}. Only a request for changes sends them.`}</Notice>
+  ) : null;
 
 function ApproveDialog({ subject, onClose }: Asking) {
   const { worktree, revision } = subject;
   const note = useKept(subject, "approval");
   async function run() {
-    await api.POST("/api/worktrees/{id}/approve", { params: { ...byId(worktree.id), header: note.header }, body: { revision, note: note.text } });
+    await api.POST("/api/worktrees/{id}/approve", {
+      params: { ...byId(worktree.id), header: note.header },
+      body: { revision, note: note.text },
+    });
     note.drop();
     toast("Approved.");
   }
@@ -96,7 +101,8 @@ type Strategy = Schema<"Integration">["strategy"];
 
 const lastStrategy = savedStore<Strategy>("strategy", "merge");
 
-const uncommitted = ({ uncommitted }: Worktree) => (uncommitted ? ` Its ${count(uncommitted, "uncommitted file")} will be committed first.` : "");
+const uncommitted = ({ uncommitted }: Worktree) =>
+  uncommitted ? ` Its ${count(uncommitted, "uncommitted file")} will be committed first.` : "";
 
 function IntegrateDialog({ subject, onClose }: Asking) {
   const { worktree, revision } = subject;
@@ -190,5 +196,6 @@ function PullRequestDialog({ subject, onClose }: Asking) {
 
 export const askToApprove = (subject: Subject) => openDialog((close) => <ApproveDialog subject={subject} onClose={close} />);
 export const askToIntegrate = (subject: Subject) => openDialog((close) => <IntegrateDialog subject={subject} onClose={close} />);
-export const askToPush = (subject: Subject, base: boolean) => openDialog((close) => <PushDialog subject={subject} base={base} onClose={close} />);
+export const askToPush = (subject: Subject, base: boolean) =>
+  openDialog((close) => <PushDialog subject={subject} base={base} onClose={close} />);
 export const askForPullRequest = (subject: Subject) => openDialog((close) => <PullRequestDialog subject={subject} onClose={close} />);

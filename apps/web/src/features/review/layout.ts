@@ -61,4 +61,5 @@ export const isOn = (line: Line | undefined, { side, line: first, endLine }: Lin
 };
 
 /** Whether a gap hides the last of some lines. */
-export const hides = (row: Line | Gap, { side, endLine }: Lines) => row.kind === "gap" && endLine >= row[side] && endLine < row[side] + row.lines;
+export const hides = (row: Line | Gap, { side, endLine }: Lines) =>
+  row.kind === "gap" && endLine >= row[side] && endLine < row[side] + row.lines;

@@ -32,7 +32,14 @@ export async function readChanges(id: string, revision?: string, since?: string)
 }
 
 /** A file is read by revision but remembered by content, so that loading newer work reads only what has changed. */
-const contentKey = ({ worktreeId }: Changes, { path, oldPath, oldBlob, blob }: ChangedFile) => ["review", worktreeId, path, oldPath, oldBlob, blob];
+const contentKey = ({ worktreeId }: Changes, { path, oldPath, oldBlob, blob }: ChangedFile) => [
+  "review",
+  worktreeId,
+  path,
+  oldPath,
+  oldBlob,
+  blob,
+];
 const gcTime = 60_000;
 
 export const hunksQuery = (changes: Changes, file: ChangedFile, ignoreWhitespace: boolean) =>
@@ -54,7 +61,11 @@ function readContent({ worktreeId, revision, since }: Changes, { path }: Changed
 
 /** All of a file as it now is. */
 export const textQuery = (changes: Changes, file: ChangedFile) =>
-  queryOptions({ queryKey: [...contentKey(changes, file), "text"], queryFn: async () => (await readContent(changes, file, "new")).text(), gcTime });
+  queryOptions({
+    queryKey: [...contentKey(changes, file), "text"],
+    queryFn: async () => (await readContent(changes, file, "new")).text(),
+    gcTime,
+  });
 
 export const bytesQuery = (changes: Changes, file: ChangedFile, side: "old" | "new") =>
   queryOptions({ queryKey: [...contentKey(changes, file), side], queryFn: () => readContent(changes, file, side), gcTime });

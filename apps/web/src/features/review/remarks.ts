@@ -32,7 +32,12 @@ export function placeRemarks(changes: Changes, comments: Comment[], drafts: [str
   function remark(id: string, origin: Remark["origin"], at?: { path?: string; line?: number; endLine?: number }): Remark {
     const path = at?.path ?? origin.path ?? "";
     if (!files.has(path)) return { id, origin, path: "" };
-    return { id, origin, path, lines: at?.line ? { side: origin.side ?? "new", line: at.line, endLine: at.endLine ?? at.line } : undefined };
+    return {
+      id,
+      origin,
+      path,
+      lines: at?.line ? { side: origin.side ?? "new", line: at.line, endLine: at.endLine ?? at.line } : undefined,
+    };
   }
   const written = comments
     .toSorted((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt))

@@ -18,8 +18,12 @@ function hunksOf(before: string[], after: string[]): Schema<"Hunk">[] {
 }
 
 test("whatever is revealed, each line has its true numbers, and the gaps account for the rest", () => {
-  const edits = fc.array(fc.constantFrom(..."==========+-"), { minLength: 1, maxLength: 90, size: "max" }).filter((all) => all.some((edit) => edit !== "="));
-  const ranges = fc.array(fc.record({ side: fc.constantFrom("old" as const, "new" as const), line: fc.nat(90), endLine: fc.nat(90) }), { maxLength: 2 });
+  const edits = fc
+    .array(fc.constantFrom(..."==========+-"), { minLength: 1, maxLength: 90, size: "max" })
+    .filter((all) => all.some((edit) => edit !== "="));
+  const ranges = fc.array(fc.record({ side: fc.constantFrom("old" as const, "new" as const), line: fc.nat(90), endLine: fc.nat(90) }), {
+    maxLength: 2,
+  });
   fc.assert(
     fc.property(edits, ranges, (edits, wanted) => {
       const without = (sign: string) => edits.flatMap((edit, i) => (edit === sign ? [] : `line ${i}`));
@@ -31,7 +35,9 @@ test("whatever is revealed, each line has its true numbers, and the gaps account
           expect(row[side]).toBe(next);
           if (row.kind !== "gap") expect(row.text).toBe(sides[side][next - 1]);
           const length = row.kind === "gap" ? row.lines : 1;
-          const asked = wanted.some((range) => range.side === side && Math.max(range.line, next) <= Math.min(range.endLine, next + length - 1));
+          const asked = wanted.some(
+            (range) => range.side === side && Math.max(range.line, next) <= Math.min(range.endLine, next + length - 1),
+          );
           expect(row.kind === "gap" && asked).toBe(false);
           next += length;
         }
@@ -58,7 +64,8 @@ test("a carriage return shows only in a file that mixes its endings", () => {
 
 test("a remark is put only on lines that are its own, and is never dropped", () => {
   const changes = { revision: "r2", since: "r1", items: [{ path: "a", blob: "b2" }] } as Changes;
-  const comment = (id: string, fields: Partial<Comment>) => ({ id, path: "a", side: "new", line: 4, endLine: 4, revision: "r1", ...fields }) as Comment;
+  const comment = (id: string, fields: Partial<Comment>) =>
+    ({ id, path: "a", side: "new", line: 4, endLine: 4, revision: "r1", ...fields }) as Comment;
   const moved = { revision: "r2", path: "a", line: 9, endLine: 9 };
   const placed = placeRemarks(
     changes,

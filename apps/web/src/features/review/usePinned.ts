@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate, useSearch } from "@tanstack/react-router";
 import { useEffect, useId, useRef, useState } from "react";
+import type { ReviewSearch } from "@/app/router";
 import type { Worktree } from "@/features/worktrees/queries";
 import { readChanges } from "./queries";
 
@@ -32,7 +33,10 @@ export function usePinned(worktree: Worktree) {
   function load(revision?: string) {
     pin.current = { revision, behind: worktree.revision };
     setLoads((n) => n + 1);
-    void navigate({ search: (search) => ({ ...search, revision: undefined, line: undefined, side: undefined }), replace: true });
+    void navigate({
+      search: (search: ReviewSearch) => ({ ...search, revision: undefined, line: undefined, side: undefined }),
+      replace: true,
+    });
   }
 
   const shown = query.data?.revision;

@@ -44,7 +44,11 @@ export function useReviewKeys(reading: Reading, filter: () => void) {
     function onKey(event: KeyboardEvent) {
       const act = keys[event.key];
       if (!act || event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented || !singleKeys.get() || hasDialog()) return;
-      if (event.target instanceof Element && event.target.closest("input:not([type=checkbox]), textarea, select, dialog, [role=menu], [role=tree]")) return;
+      if (
+        event.target instanceof Element &&
+        event.target.closest("input:not([type=checkbox]), textarea, select, dialog, [role=menu], [role=tree]")
+      )
+        return;
       event.preventDefault();
       // A key that is held down must not mark files that nobody has seen.
       if (!event.repeat || "jk".includes(event.key)) act();

@@ -1,4 +1,3 @@
-import { Link, useCanGoBack, useRouter } from "@tanstack/react-router";
 import { Bot, ChevronLeft, Folder, Layers, type LucideIcon, Play, Power, Server } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { useCan } from "@/api/auth";
@@ -8,20 +7,10 @@ import { canStop, useSessionAction } from "@/features/sessions/actions";
 import { SessionMenu } from "@/features/sessions/SessionMenu";
 import { SessionBadges, SessionStatus } from "@/features/sessions/SessionStatus";
 import { usePhone } from "@/lib/media";
+import { Back } from "@/ui/Back";
 import { Badge } from "@/ui/Badge";
-import { Button, IconButton, iconButtonClass } from "@/ui/Button";
+import { Button, IconButton } from "@/ui/Button";
 import { Usage } from "./Usage";
-
-function Back() {
-  const router = useRouter();
-  return useCanGoBack() ? (
-    <IconButton label="Back" icon={ChevronLeft} onClick={() => router.history.back()} />
-  ) : (
-    <Link to="/sessions" aria-label="Back" className={iconButtonClass()}>
-      <ChevronLeft />
-    </Link>
-  );
-}
 
 function StopOrResume({ session, iconOnly }: { session: Session; iconOnly: boolean }) {
   const action = useSessionAction(session);
@@ -80,7 +69,7 @@ export function SessionHeader({ session, children }: { session: Session; childre
     return (
       <header className="shrink-0 border-b">
         <div className="flex h-14 items-center px-1">
-          <Back />
+          <Back to="/sessions" />
           <div className="relative min-w-0 flex-1 py-1">
             <h1 className="truncate font-semibold leading-5">{name}</h1>
             <div className="flex h-5 items-center gap-2">
