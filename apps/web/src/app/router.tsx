@@ -1,6 +1,7 @@
 import { createRootRoute, createRoute, createRouter, Link, parseSearchWith, redirect, stringifySearchWith } from "@tanstack/react-router";
 import { Compass } from "lucide-react";
 import { lazy } from "react";
+import type { FilesSearch } from "@/features/files/root";
 import { InboxScreen } from "@/features/inbox/InboxScreen";
 import { SessionScreen } from "@/features/session/SessionScreen";
 import { TreeScreen } from "@/features/tree/TreeScreen";
@@ -71,6 +72,19 @@ const routeTree = root.addChildren([
       side: text(side),
       revision: text(revision),
       since: text(since),
+    }),
+  }),
+  createRoute({ getParentRoute, path: "/files", component: lazy(() => import("@/features/files/RootsScreen")) }),
+  createRoute({
+    getParentRoute,
+    path: "/files/$kind/$id",
+    component: lazy(() => import("@/features/files/FilesScreen")),
+    remountDeps: ({ params }) => params,
+    validateSearch: ({ path, line, view, session }): FilesSearch => ({
+      path: text(path),
+      line: text(line),
+      view: text(view),
+      session: text(session),
     }),
   }),
   createRoute({ getParentRoute, path: "/browse", component: TreeScreen }),

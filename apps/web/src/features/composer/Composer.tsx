@@ -3,6 +3,7 @@ import { ArrowUp, RotateCw, Square, SquarePen } from "lucide-react";
 import { type RefObject, useEffect, useId, useRef } from "react";
 import { useCan } from "@/api/auth";
 import { isEnded, type Session } from "@/api/types";
+import { rootOf } from "@/features/files/root";
 import { openNewSession } from "@/features/new-session/open";
 import { useSessionAction } from "@/features/sessions/actions";
 import { useStore } from "@/lib/store";
@@ -106,6 +107,7 @@ function Writer({ session, controls, box }: Props) {
       <MessageBox
         ref={box}
         draft={draft}
+        root={rootOf(session)}
         aria-label="Message"
         aria-describedby={remark && remarkId}
         placeholder={remark ?? (queues ? "Queue a follow-up…" : `Write a message${controls.commands.length ? ", or / for commands" : ""}…`)}

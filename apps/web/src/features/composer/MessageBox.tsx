@@ -1,6 +1,8 @@
 import { clsx } from "clsx";
 import { Paperclip, X } from "lucide-react";
 import { type ComponentProps, type KeyboardEvent, type ReactNode, useRef, useState, useSyncExternalStore } from "react";
+import type { Root } from "@/features/files/root";
+import { onDemand } from "@/lib/demand";
 import { count } from "@/lib/format";
 import { IconButton } from "@/ui/Button";
 import { attach, detach, type Offered, offeredBy, useFileDrop } from "./attach";
@@ -9,10 +11,14 @@ import { FileChip } from "./FileChip";
 import { blank, isBlank, pastesAsText } from "./message";
 import { TextBox } from "./TextBox";
 
+const mentions = onDemand(() => import("@/features/files/Mentions"));
+
 export const useMessage = (draft: DraftStore) => useSyncExternalStore(draft.subscribe, () => draft.get().message);
 
 interface Props extends ComponentProps<typeof TextBox> {
   draft: DraftStore;
+  /** The folder whose files an @ completes. */
+  root?: Root;
   /** What goes at its head. */
   lead?: ReactNode;
   /** What goes along its foot, beside the paperclip. */
@@ -20,10 +26,11 @@ interface Props extends ComponentProps<typeof TextBox> {
 }
 
 /** The text and the files of a draft. */
-export function MessageBox({ draft, lead, children, onKeyDown, ...textBox }: Props) {
+export function MessageBox({ draft, root, lead, children, onKeyDown, ...textBox }: Props) {
   const message = useMessage(draft);
   const cleared = useSyncExternalStore(draft.subscribe, () => draft.get().cleared);
   const picker = useRef<HTMLInputElement>(null);
+  const Mentions = mentions.useModule(message.text !== "").module?.default;
   const [refusals, setRefusals] = useState<string[]>([]);
   const [escaped, setEscaped] = useState(false);
   const dropping = useFileDrop(textBox.ref, take);
@@ -63,6 +70,7 @@ export function MessageBox({ draft, lead, children, onKeyDown, ...textBox }: Pro
 
   return (
     <div className={clsx("relative", boxClass)}>
+      {Mentions && root && <Mentions key={root.id} root={root} box={textBox.ref} draft={draft} text={message.text} />}
       {lead}
       {message.files.length > 0 && (
         <ul

@@ -5,13 +5,14 @@ import { refusal } from "./message";
 
 export interface Offered {
   file: File;
-  folder?: boolean;
+  folder?: FileSystemEntry;
 }
 
 export function offeredBy(transfer: DataTransfer): Offered[] {
   return [...transfer.items].flatMap((item) => {
     const file = item.getAsFile();
-    return file ? [{ file, folder: item.webkitGetAsEntry()?.isDirectory }] : [];
+    const entry = item.webkitGetAsEntry();
+    return file ? [{ file, folder: entry?.isDirectory ? entry : undefined }] : [];
   });
 }
 
@@ -21,7 +22,7 @@ export const detach = (draft: DraftStore, id: string) => draft.write({ files: dr
 export function attach(draft: DraftStore, offered: Offered[], refuse: (why: string) => void) {
   for (const { file, folder } of offered) {
     const { files } = draft.get().message;
-    const why = refusal(file, files.length, folder);
+    const why = refusal(file, files.length, Boolean(folder));
     if (why) {
       refuse(why);
       continue;

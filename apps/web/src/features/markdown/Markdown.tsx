@@ -1,7 +1,7 @@
 import { clsx } from "clsx";
 import { Image, Square, SquareCheck } from "lucide-react";
 import type { MarkedToken, Token, Tokens } from "marked";
-import { createElement, Fragment, memo, type ReactNode } from "react";
+import { createContext, createElement, Fragment, memo, type ReactNode, use } from "react";
 import { CodeBlock } from "./CodeBlock";
 import { decodeEntities } from "./entities";
 import { definitionsIn, lex } from "./lex";
@@ -12,14 +12,23 @@ const flow = "space-y-3";
 const headings = ["text-xl", "text-lg"];
 const aligns = { left: "text-left", center: "text-center", right: "text-right" };
 
-function link(href: string, children: ReactNode) {
+/** Where Markdown is a file, this renders the links and images that lead to other files. `imageText` is given for an image. */
+export const LocalLinks = createContext<(href: string, children: ReactNode, imageText?: string) => ReactNode>(() => undefined);
+
+function Local({ href, imageText, children }: { href: string; imageText?: string; children: ReactNode }) {
+  return use(LocalLinks)(href, children, imageText) ?? <span title={href}>{children}</span>;
+}
+
+function link(href: string, children: ReactNode, imageText?: string) {
   const safe = safeHref(href);
   return safe ? (
     <a href={safe} title={safe} target="_blank" rel="noopener noreferrer nofollow" className="text-accent underline underline-offset-2">
       {children}
     </a>
   ) : (
-    <span title={href}>{children}</span>
+    <Local href={href} imageText={imageText}>
+      {children}
+    </Local>
   );
 }
 
@@ -119,7 +128,7 @@ function element(token: MarkedToken): ReactNode {
       return link(decodeEntities(token.href), render(token.tokens.map(unlinked)));
     case "image":
       // Loading it would tell its server what the agent put in the address.
-      return link(decodeEntities(token.href), imageName(token));
+      return link(decodeEntities(token.href), imageName(token), token.text);
     case "def":
       return <p className="text-ink-faint text-xs">{token.raw.trim()}</p>;
     default:
@@ -135,7 +144,8 @@ const imageName = (image: Tokens.Image) => (
 );
 
 /** An image within a link must not be a link too. */
-const unlinked = (token: Token): Token => (token.type === "image" ? { ...token, href: "", text: token.text || token.href } : token);
+const unlinked = (token: Token): Token =>
+  token.type === "image" && safeHref(decodeEntities(token.href)) ? { ...token, href: "", text: token.text || token.href } : token;
 
 // No extension is used, so every token is one of marked's own.
 const render = (tokens: Token[]): ReactNode => tokens.map((token, i) => <Fragment key={i}>{element(token as MarkedToken)}</Fragment>);

@@ -5,12 +5,17 @@ import type { Language } from "./languages";
 
 const grammars: Record<Language, LanguageInput> = {
   c: () => import("shiki/langs/c.mjs"),
+  csharp: () => import("shiki/langs/csharp.mjs"),
   css: () => import("shiki/langs/css.mjs"),
   diff: () => import("shiki/langs/diff.mjs"),
   docker: () => import("shiki/langs/docker.mjs"),
   go: () => import("shiki/langs/go.mjs"),
+  ini: () => import("shiki/langs/ini.mjs"),
   java: () => import("shiki/langs/java.mjs"),
   json: () => import("shiki/langs/json.mjs"),
+  kotlin: () => import("shiki/langs/kotlin.mjs"),
+  make: () => import("shiki/langs/make.mjs"),
+  markdown: () => import("shiki/langs/markdown.mjs"),
   python: () => import("shiki/langs/python.mjs"),
   rust: () => import("shiki/langs/rust.mjs"),
   shellscript: () => import("shiki/langs/shellscript.mjs"),
@@ -30,7 +35,14 @@ const scopes = {
   "var(--color-success)": ["string", "markup.inserted"],
   "var(--color-danger)": ["markup.deleted"],
   "var(--color-pink)": ["constant", "support.constant"],
-  "var(--color-blue)": ["entity.name.function", "entity.name.command", "support.function", "entity.name.tag", "support.type.property-name"],
+  "var(--color-blue)": [
+    "markup.heading",
+    "entity.name.function",
+    "entity.name.command",
+    "support.function",
+    "entity.name.tag",
+    "support.type.property-name",
+  ],
   "var(--color-teal)": ["entity.name.type", "entity.name.class", "support.type", "support.class", "entity.other.attribute-name"],
   [plain]: ["keyword.operator", "meta.template.expression", "string.unquoted.argument"],
 };

@@ -4,6 +4,7 @@ import { useId, useRef } from "react";
 import { useCan } from "@/api/auth";
 import { MessageBox } from "@/features/composer/MessageBox";
 import { onTouchScreen } from "@/features/composer/TextBox";
+import { rootOf } from "@/features/files/root";
 import { Obstacle } from "@/features/nodes/Obstacle";
 import { Button, IconButton } from "@/ui/Button";
 import { Dialog } from "@/ui/Dialog";
@@ -94,6 +95,7 @@ function Form({ catalog, preset, onClose }: Props & { catalog: Catalog }) {
           ref={box}
           id={boxId}
           draft={form.draft}
+          root={plan.placement && rootOf({ placementId: plan.placement.id, worktreeId: form.where.worktree?.id })}
           data-autofocus={!onTouchScreen() || undefined}
           placeholder="What should the agent do?"
           className="min-h-16 md:min-h-24"

@@ -21,6 +21,7 @@ const writing: Shortcut[] = [
   ["Send, or queue", "Enter"],
   ["New line", "Shift", "Enter"],
   ["The agent’s commands", "/"],
+  ["Mention a file or folder", "@"],
   ["Clear the draft", "Esc", "then", "Esc"],
 ];
 
@@ -31,6 +32,12 @@ const reviewing: Shortcut[] = [
   ["Fold or unfold the file", "X"],
   ["Filter the files", "F"],
   ["Unified or split", "U"],
+];
+
+const browsing: Shortcut[] = [
+  ["Go to a file by name", "T"],
+  ["Filter the folder", "/"],
+  ["Open, or go up a folder", "→", "or", "←"],
 ];
 
 const lists: Shortcut[] = [
@@ -47,6 +54,7 @@ export default function ShortcutsDialog({ onClose }: { onClose: () => void }) {
       {runs && <Group title="Writing a prompt" shortcuts={writing} />}
       <Group title="In lists" shortcuts={runs ? lists : lists.slice(0, 1)} />
       <Group title="In a review" shortcuts={reviewing} />
+      {runs && <Group title="In files" shortcuts={browsing} />}
       <div className="border-t pt-4">
         <Switch
           label="Single-key shortcuts"

@@ -4,6 +4,8 @@ import { lazy, type ReactNode } from "react";
 import { useCan } from "@/api/auth";
 import { isEnded, type Session, sessionLabel } from "@/api/types";
 import { openCompact } from "@/features/context/open";
+import { BrowseItem } from "@/features/files/BrowseItem";
+import { rootOf } from "@/features/files/root";
 import { TerminalItem } from "@/features/terminals/open";
 import { VSCodeItem } from "@/features/vscode/open";
 import { baseURL } from "@/lib/base";
@@ -52,6 +54,7 @@ function Items({ session, children }: { session: Session; children?: ReactNode }
           </MenuItem>
         </>
       )}
+      <BrowseItem root={rootOf(session)} session={id} />
       <MenuItem icon={TextSearch} onSelect={() => router.navigate({ to: "/search", search: { session: id } })}>
         Search this session
       </MenuItem>

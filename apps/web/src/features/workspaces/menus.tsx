@@ -1,6 +1,7 @@
 import { Archive, ArrowDown, ArrowUp, FolderInput, FolderPen, FolderPlus, GitBranch, Pencil, Trash2 } from "lucide-react";
 import { useCan } from "@/api/auth";
 import { chatsId, type Placement, type Workspace } from "@/api/types";
+import { BrowseItem } from "@/features/files/BrowseItem";
 import type { Catalog } from "@/features/filing/arrange";
 import { step } from "@/features/filing/moves";
 import { type Item, stepOf } from "@/features/filing/plan";
@@ -57,6 +58,7 @@ export function PlacementItems({ catalog, placement }: { catalog: Catalog; place
   return (
     <>
       <TerminalItem placementId={placement.id} />
+      <BrowseItem root={{ kind: "placements", id: placement.id }} />
       <MoveItems catalog={catalog} item={item} />
       {placement.workspaceId !== chatsId && (
         <>

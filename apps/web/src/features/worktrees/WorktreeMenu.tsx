@@ -3,6 +3,7 @@ import { Archive, ArchiveRestore, Bot, RefreshCw, SquarePen } from "lucide-react
 import type { ReactNode } from "react";
 import { useCan } from "@/api/auth";
 import { useWorkspace } from "@/api/resources";
+import { BrowseItem } from "@/features/files/BrowseItem";
 import { openNewSession } from "@/features/new-session/open";
 import { TerminalItem } from "@/features/terminals/open";
 import { VSCodeItem } from "@/features/vscode/open";
@@ -48,6 +49,7 @@ function Items({ worktree, children }: Props) {
               <TerminalItem worktreeId={id} />
             </>
           )}
+          <BrowseItem root={{ kind: "worktrees", id }} />
           <VSCodeItem nodeId={worktree.nodeId} path={worktree.path} />
           <MenuItem icon={RefreshCw} onSelect={() => syncWorktree(worktree)}>
             <span className="truncate">Sync from {base}</span>
