@@ -13,7 +13,7 @@ import (
 
 	"github.com/agentfleet/agentfleet/acpclient/proc"
 	"github.com/agentfleet/agentfleet/fleet"
-	"github.com/agentfleet/agentfleet/fleet/node/terminal/internal/screen"
+	"github.com/agentfleet/agentfleet/fleet/internal/screen"
 )
 
 // The files of a terminal that tmux holds.

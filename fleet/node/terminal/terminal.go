@@ -9,7 +9,7 @@ import (
 
 	"github.com/agentfleet/agentfleet/acpclient/proc"
 	"github.com/agentfleet/agentfleet/fleet"
-	"github.com/agentfleet/agentfleet/fleet/node/terminal/internal/screen"
+	"github.com/agentfleet/agentfleet/fleet/internal/screen"
 )
 
 const (
