@@ -44,6 +44,16 @@ export interface ReviewSearch {
   since?: string;
 }
 
+export interface WorktreeSearch {
+  q?: string;
+  workspace?: string;
+  node?: string;
+  show?: string;
+  sort?: string;
+  reverse?: string;
+  page?: number;
+}
+
 const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
@@ -61,6 +71,15 @@ const routeTree = root.addChildren([
   }),
   createRoute({ getParentRoute, path: "/review", component: lazy(() => import("@/features/review/QueueScreen")) }),
   createRoute({ getParentRoute, path: "/terminals/{-$terminalId}", component: lazy(() => import("@/features/terminals/TerminalsScreen")) }),
+  createRoute({
+    getParentRoute,
+    path: "/worktrees",
+    component: lazy(() => import("@/features/worktrees/WorktreesScreen")),
+    validateSearch: (search): WorktreeSearch => ({
+      ...Object.fromEntries(["q", "workspace", "node", "show", "sort", "reverse"].map((name) => [name, text(search[name])])),
+      page: Number(search.page) || undefined,
+    }),
+  }),
   createRoute({
     getParentRoute,
     path: "/worktrees/$worktreeId",

@@ -1,6 +1,7 @@
 import { useNavigate } from "@tanstack/react-router";
 import {
   Box,
+  GitBranch,
   GitPullRequestArrow,
   Inbox,
   Keyboard,
@@ -100,6 +101,10 @@ export function useOtherTargets(): Target[] {
     place("Inbox", Inbox, "/inbox", "approvals questions signals", "I"),
     place("Sessions", LayoutGrid, "/sessions", "all wall home", "S"),
     place("Review", GitPullRequestArrow, "/review", "queue diff changes merge integrate", "R"),
+    target(
+      { id: "/worktrees", group: "Go to", label: "Worktrees", icon: GitBranch, run: () => navigate({ to: "/worktrees" }) },
+      "branches sync",
+    ),
     ...useFurtherPlaces().map(({ to, label, icon, keys, words }) =>
       target({ id: to, group: "Go to", label, icon, keys, run: () => navigate({ to }) }, words),
     ),

@@ -13,6 +13,9 @@ export function ReviewHeader({ children }: { children?: ReactNode }) {
         <Link to="/review" className={tab}>
           Queue
         </Link>
+        <Link to="/worktrees" className={tab}>
+          Worktrees
+        </Link>
       </nav>
       {children}
     </header>

@@ -6,6 +6,7 @@ import { type Session, sessionLabel } from "@/api/types";
 import { canStop, useSessionAction } from "@/features/sessions/actions";
 import { SessionMenu } from "@/features/sessions/SessionMenu";
 import { SessionBadges, SessionStatus } from "@/features/sessions/SessionStatus";
+import { BranchLink } from "@/features/worktrees/BranchLink";
 import { usePhone } from "@/lib/media";
 import { Back } from "@/ui/Back";
 import { Badge } from "@/ui/Badge";
@@ -48,6 +49,7 @@ function Facts({ session, whole }: { session: Session; whole: boolean }) {
       <Fact whole={whole} icon={Layers} name="Workspace" value={useWorkspace(session.workspaceId)?.name} />
       <Fact whole={whole} icon={Server} name="Node" value={useNode(session.nodeId)?.name} />
       <Fact whole={whole} icon={Bot} name="Agent" value={session.agent} />
+      {!whole && <BranchLink session={session} className="max-w-80 shrink-0" />}
       <Fact whole={whole} icon={Folder} name="Folder" value={session.localPath} />
     </>
   );
@@ -88,6 +90,7 @@ export function SessionHeader({ session, children }: { session: Session; childre
           </div>
           {buttons}
         </div>
+        <BranchLink session={session} className="relative h-8 px-4 pb-1 text-xs after:absolute after:inset-0 after:-bottom-3" />
         {unfolded && (
           <div className="relative grid gap-2 px-4 pb-3 text-ink-soft text-xs">
             <Facts session={session} whole />

@@ -9,6 +9,7 @@ import { QuestionCard } from "@/features/questions/QuestionCard";
 import { SessionMenu } from "@/features/sessions/SessionMenu";
 import { SessionBadges, SessionStatus } from "@/features/sessions/SessionStatus";
 import { statusOf } from "@/features/sessions/status";
+import { BranchLink } from "@/features/worktrees/BranchLink";
 import { formatDuration, sentence } from "@/lib/format";
 import { steady } from "@/lib/steady";
 import { type Store, useStore } from "@/lib/store";
@@ -88,6 +89,7 @@ function Details({ session, tail, workspace, signal, approval, more }: Live & Om
       <div className="mb-2 flex h-5 items-center gap-1.5 overflow-hidden whitespace-nowrap text-ink-faint text-xs">
         <SessionStatus session={session} />
         <Badges session={session} />
+        <BranchLink session={session} className="z-2 ml-1" />
       </div>
       {!asked && <Progress session={session} tail={tail} brief={signal !== undefined} />}
       {asked && (

@@ -27,7 +27,7 @@ export default function WorktreeSettingsDialog({ workspace, onClose }: { workspa
       </Field>
       <Field
         label="Files to copy in"
-        hint="One to a line, from the placement’s folder; * matches any name. They never reach a diff or a commit."
+        hint="Files, folders or patterns such as **/.env, one to a line. They never reach a diff or a commit."
       >
         <Textarea {...text("copy")} rows={2} placeholder=".env" />
       </Field>

@@ -1,11 +1,15 @@
 import { Link } from "@tanstack/react-router";
 import { clsx } from "clsx";
 import { GitBranch } from "lucide-react";
+import type { Session } from "@/api/types";
 import { count } from "@/lib/format";
 import { useWorktree } from "./queries";
 
-/** A session's branch, which leads to its changes. */
-export default function BranchLink({ worktreeId, className }: { worktreeId: string; className?: string }) {
+/** The branch of a session in a worktree, which leads to its changes. */
+export const BranchLink = ({ session: { worktreeId }, className }: { session: Session; className?: string }) =>
+  worktreeId && <Branch worktreeId={worktreeId} className={className} />;
+
+function Branch({ worktreeId, className }: { worktreeId: string; className?: string }) {
   const worktree = useWorktree(worktreeId);
   if (!worktree) return null;
   const { branch, state, changedFiles } = worktree;
