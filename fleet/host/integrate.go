@@ -79,8 +79,8 @@ func (h *Host) revisionToIntegrate(ctx context.Context, l *link, w fleet.Worktre
 		approved = v.Revision
 	}
 	reply, err := h.askReview(ctx, statusTimeout, l, w, fleet.DiffFilter{Revision: approved}, wire.ReviewRequest{Pin: &wire.Pin{Present: true}})
-	if approved != "" && errors.Is(err, fleet.ErrConflict) {
-		err = fleet.Errorf(fleet.ErrConflict, "revision %.8s was approved, but %v", approved, err)
+	if reply.Changed {
+		err = fleet.Errorf(fleet.ErrConflict, "the work has changed since revision %.8s was approved; review it again, and approve it or name the revision that you read", approved)
 	}
 	return reply.Revision, err
 }

@@ -208,6 +208,8 @@ func (h *Host) ApproveWorktree(ctx context.Context, id string, req fleet.Approve
 	switch {
 	case err != nil:
 		return fleet.Verdict{}, err
+	case reply.Changed:
+		return fleet.Verdict{}, fleet.Errorf(fleet.ErrConflict, "the work has changed since that revision; read the diff again")
 	case reply.Status == nil:
 		return fleet.Verdict{}, l.errUnreadable()
 	case reply.Status.Figures.ChangedFiles == 0:

@@ -26,6 +26,7 @@ type ReviewRequest struct {
 type ReviewReply struct {
 	Revision string `json:"revision,omitempty"` // the one that was read or acted on
 	Since    string `json:"since,omitempty"`
+	Changed  bool   `json:"changed,omitempty"` // the answer to [Pin.Present], if it is not
 	// Became is its name once Fleet had committed what was uncommitted in it.
 	Became string          `json:"became,omitempty"`
 	Status *WorktreeStatus `json:"status,omitempty"` // after whatever may have changed it
@@ -74,7 +75,7 @@ type Anchor struct {
 
 // Pin asks for a revision to be kept readable.
 type Pin struct {
-	Present bool `json:"present,omitempty"` // fail if the work has changed since
+	Present bool `json:"present,omitempty"` // only if it is the present one
 }
 
 // Integrate asks for the work to be taken into its base.

@@ -214,6 +214,9 @@ func (t *Tree) finishMovingBase(ctx context.Context, from, to string) (bool, err
 	if g.Dir == "" || blocked != nil || err != nil {
 		return false, err
 	}
+	if lock := filepath.Join(g.GitDir, "index.lock"); exists(lock) { // the git that a killed Node left may still be at it
+		return false, fleet.Errorf(fleet.ErrConflict, "git is at work in %s; try again, and if it is not, delete %q", g.Dir, lock)
+	}
 	if _, arrived, err := t.overlap(ctx, g, from, to); !arrived || err != nil {
 		return false, err
 	}

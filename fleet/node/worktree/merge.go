@@ -24,7 +24,10 @@ func (t *Tree) mergeTree(ctx context.Context, ours, theirs string) (tree string,
 	if end := slices.Index(conflicts, ""); end >= 0 {
 		conflicts = conflicts[:end] // messages follow
 	}
-	if len(conflicts) == 0 { // a folder that was renamed in two ways conflicts in no one file
+	for i, name := range conflicts { // a file that has to make way for a folder is named after its side
+		conflicts[i] = strings.TrimSuffix(strings.TrimSuffix(name, "~"+ours), "~"+theirs)
+	}
+	if conflicts = slices.Compact(slices.Sorted(slices.Values(conflicts))); len(conflicts) == 0 { // a folder that was renamed in two ways conflicts in no one file
 		conflicts = []string{"."}
 	}
 	return "", conflicts, nil

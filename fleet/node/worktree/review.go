@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"io"
 
 	"github.com/agentfleet/agentfleet/fleet"
@@ -24,6 +25,9 @@ func (m *Manager) Review(ctx context.Context, req wire.ReviewRequest) (reply *wi
 		return reply, nil, err
 	case req.Pin != nil && req.Pin.Present:
 		_, p, err := t.unchanged(ctx, req.Revision, req.Keep)
+		if reply.Changed = errors.Is(err, errChanged); reply.Changed {
+			err = nil
+		}
 		reply.Revision, reply.Status = p.revision, t.Status(ctx)
 		return reply, nil, err
 	case req.Pin != nil:
