@@ -32,7 +32,7 @@ func TestFramesLeaveTogether(t *testing.T) {
 	writes := make(chan int, 1)
 	listener := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		defer close(writes)
-		st := &stream{conn: &batchConn{patience: time.Minute}}
+		st := &socket{conn: &batchConn{patience: time.Minute}}
 		var err error
 		if st.ws, err = new(websocket.Upgrader).Upgrade(hijacker{w, st.conn}, r, nil); err != nil {
 			return

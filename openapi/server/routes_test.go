@@ -146,6 +146,7 @@ func TestEveryOperationWorksAsDocumented(t *testing.T) {
 	callWorktreeRoutes(c)
 	callReviewRoutes(c)
 	c.useSpaces()
+	c.useTerminals()
 
 	for _, op := range c.operations() {
 		if op.OperationID == "watch" || op.OperationID == "document" || slices.Contains([]string{"Browser", "Account", "People"}, op.Tags[0]) {

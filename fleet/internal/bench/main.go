@@ -42,6 +42,8 @@ var scenarios = []scenario{
 	{"files-list", func(b *bench) { b.folder(50_000) }},
 	{"files-find", func(b *bench) { b.find(100_000) }},
 	{"files-transfer", func(b *bench) { b.transfer(1 << 30) }},
+	{"terminal-pty", func(b *bench) { b.terminals("off") }},
+	{"terminal-tmux", func(b *bench) { b.terminals("tmux") }},
 	{"idle", (*bench).idle},
 }
 
