@@ -1,5 +1,5 @@
 import type { LinkProps } from "@tanstack/react-router";
-import { FolderTree, type LucideIcon, SquareTerminal, TextSearch } from "lucide-react";
+import { Files, type LucideIcon, SquareTerminal, TextSearch } from "lucide-react";
 import { type Scope, useAuth } from "@/api/auth";
 
 interface Place {
@@ -13,7 +13,7 @@ interface Place {
 }
 
 const places: Place[] = [
-  { to: "/files", label: "Files", icon: FolderTree, scopes: ["run"], words: "browse folders download upload" },
+  { to: "/files", label: "Files", icon: Files, scopes: ["run"], words: "browse folders download upload" },
   { to: "/terminals/{-$terminalId}", label: "Terminals", icon: SquareTerminal, scopes: ["run", "approve"], words: "shell tmux" },
   { to: "/search", label: "Search", icon: TextSearch, scopes: ["read"], words: "find transcripts", keys: ["/"] },
 ];

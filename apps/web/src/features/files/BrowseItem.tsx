@@ -1,5 +1,5 @@
 import { useNavigate } from "@tanstack/react-router";
-import { FolderTree } from "lucide-react";
+import { Files } from "lucide-react";
 import { useCan } from "@/api/auth";
 import { MenuItem } from "@/ui/Menu";
 import { filesAt, type Root } from "./root";
@@ -9,7 +9,7 @@ export function BrowseItem({ root, session }: { root: Root; session?: string }) 
   const navigate = useNavigate();
   return (
     useCan("run") && (
-      <MenuItem icon={FolderTree} onSelect={() => navigate(filesAt(root, { session }))}>
+      <MenuItem icon={Files} onSelect={() => navigate(filesAt(root, { session }))}>
         Browse files
       </MenuItem>
     )

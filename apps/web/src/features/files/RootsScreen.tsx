@@ -1,5 +1,5 @@
 import { Link } from "@tanstack/react-router";
-import { Folder, FolderTree, GitBranch, HardDrive } from "lucide-react";
+import { Files, Folder, GitBranch, HardDrive } from "lucide-react";
 import { Path } from "@/features/folders/Path";
 import { groupBy } from "@/lib/group";
 import { Badge } from "@/ui/Badge";
@@ -20,7 +20,7 @@ export default function RootsScreen() {
       {!roots ? (
         <Unread what="The folders" queries={queries} />
       ) : roots.length === 0 ? (
-        <Empty icon={FolderTree} title="No folders yet" text="Place a workspace in a folder of a Node, and its files are here.">
+        <Empty icon={Files} title="No folders yet" text="Place a workspace in a folder of a Node, and its files are here.">
           <Link to="/settings/{-$section}" params={{ section: "workspaces" }} className={buttonClass("primary")}>
             Add a workspace
           </Link>
