@@ -99,7 +99,7 @@ func (h *Host) discardWorktree(a act, id string) {
 	}
 	h.catalog.mu.Lock()
 	defer h.catalog.mu.Unlock()
-	audit := a.record(fleet.AuditWork, "worktree.discarded", id, "Discarded the new worktree %q, whose session was refused.", w.Name)
+	audit := a.record(fleet.AuditWork, "worktree.discarded", id, "Discarded the new worktree %q, whose session was refused.", w.Branch)
 	if row := h.catalog.worktrees[id]; row != nil && h.change(audit, func(tx *hoststore.Tx) { tx.DeleteWorktree(id) }) == nil {
 		delete(h.catalog.worktrees, id)
 		h.hub.change(fleet.ResourceWorktree, id, nextRev(row.Rev), nil)
@@ -141,7 +141,7 @@ func (h *Host) SyncWorktree(ctx context.Context, id string) (fleet.WorktreeSync,
 	if result.At = h.now(); result.Result == fleet.SyncConflicted {
 		result.Prompt = conflictPrompt(w.Base, result.BaseCommit, result.Files)
 	}
-	audit := h.act(ctx).record(fleet.AuditWork, "worktree.synced", id, "Synced the worktree %q from %q at %.12s: %s.", w.Name, w.Base, result.BaseCommit, result.Result)
+	audit := h.act(ctx).record(fleet.AuditWork, "worktree.synced", id, "Synced the worktree %q from %q at %.12s: %s.", w.Branch, w.Base, result.BaseCommit, result.Result)
 	_, err = h.takeStatus(l, id, reply.Status, func(w *fleet.Worktree) { w.LastSync = result }, func(tx *hoststore.Tx) { tx.Audit(audit) })
 	return result, err
 }

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/wire"
@@ -43,7 +44,7 @@ func (h *Host) askToArchive(ctx context.Context, w fleet.Worktree, request wire.
 
 // occupants lists what is live in a worktree.
 func (h *Host) occupants(ctx context.Context, id string) (blockers []fleet.Blocker) {
-	for _, sessionID := range h.worktreeUsers(id) {
+	for _, sessionID := range append(h.worktreeUsers(id), h.lodgers(id)...) {
 		b := fleet.Blocker{Resource: fleet.ResourceSession, ID: sessionID, Name: sessionID, Reason: "is live in it"}
 		if s, err := h.look(ctx, sessionID); err == nil { // one that is still being made has only its id
 			b.Name = s.label()
@@ -59,6 +60,23 @@ func (h *Host) occupants(ctx context.Context, id string) (blockers []fleet.Block
 		}
 	}
 	return blockers
+}
+
+// lodgers returns the live sessions of placements that somebody has made inside a worktree.
+func (h *Host) lodgers(id string) (sessionIDs []string) {
+	c := &h.catalog
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	row := c.worktrees[id]
+	if row == nil || c.nodes[row.NodeID] == nil || row.Path == "" {
+		return nil
+	}
+	for sessionID, placementID := range c.nodes[row.NodeID].seats {
+		if rest, ok := strings.CutPrefix(c.placements[placementID].LocalPath+"/", row.Path); ok && strings.IndexAny(rest, `/\`) == 0 {
+			sessionIDs = append(sessionIDs, sessionID)
+		}
+	}
+	return sessionIDs
 }
 
 // DeleteWorktree is [Host.ArchiveWorktree] without force.
@@ -88,7 +106,7 @@ func (h *Host) ArchiveWorktree(ctx context.Context, id string, req fleet.Archive
 	}
 	reply, l, err := h.askToArchive(h.ctx, w, wire.WorktreeRequest{ID: id, Archive: &req})
 	if err == nil && w.State != fleet.WorktreeArchived {
-		detail := fmt.Sprintf("Archived the worktree %q at %q.", w.Name, w.Path)
+		detail := fmt.Sprintf("Archived the worktree %q at %q.", w.Branch, w.Path)
 		if reply.Status == nil {
 			detail += " Its files were beyond reach, and were not touched."
 		} else if reply.Status.SavedRef != "" {
@@ -136,6 +154,6 @@ func (h *Host) RestoreWorktree(ctx context.Context, id string) (fleet.Worktree, 
 	} else if reply.Status == nil {
 		return fleet.Worktree{}, fleet.Errorf(fleet.ErrConflict, "the Node %q has no record of the worktree; look for its work under the branch %q, and in refs/fleet/", l.nodeName, w.Branch)
 	}
-	audit := h.act(ctx).record(fleet.AuditWork, "worktree.restored", id, "Restored the worktree %q at %q.", w.Name, w.Path)
+	audit := h.act(ctx).record(fleet.AuditWork, "worktree.restored", id, "Restored the worktree %q at %q.", w.Branch, w.Path)
 	return h.takeStatus(l, id, reply.Status, func(*fleet.Worktree) {}, func(tx *hoststore.Tx) { tx.Audit(audit) })
 }

@@ -307,7 +307,8 @@ func (h *Host) storeMade(a act, did string, l *link, row *worktreeRow, id string
 	if _, ok := h.catalog.placementOf(w); !ok {
 		w.PlacementID = ""
 	}
-	audit := a.record(fleet.AuditWork, "worktree."+did, id, "The worktree %q was %s, on the branch %q from %q, at %q on the Node %q.",
-		w.Name, did, w.Branch, w.Base, w.Path, l.nodeName)
+	// The audit calls a worktree by its branch, since its name may be a line of a prompt.
+	audit := a.record(fleet.AuditWork, "worktree."+did, id, "The worktree %q was %s, from %q, at %q on the Node %q.",
+		w.Branch, did, w.Base, w.Path, l.nodeName)
 	return h.putWorktree(row, w, func(tx *hoststore.Tx) { tx.Audit(audit) })
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agentfleet/agentfleet/acpclient/proc"
 	"github.com/agentfleet/agentfleet/fleet"
 )
 
@@ -168,6 +169,11 @@ func (t *Tree) dropBranch(ctx context.Context) {
 
 // recover finishes or undoes what a crash cut short. The repository's lock is held.
 func (t *Tree) recover(ctx context.Context) error {
+	if t.Phase == creating || t.Phase == restoring || t.Move != nil {
+		if err := proc.Sweep(t.marker()); err != nil {
+			return err
+		}
+	}
 	switch {
 	case t.Phase == creating:
 		return t.undoCreation(ctx)

@@ -79,17 +79,19 @@ func (t *Tree) mergeBase(ctx context.Context, commit string, others ...string) (
 
 // fetch brings the base up to date from its remote, if it has one. The notice says what a person should know of the result.
 func (t *Tree) fetch(ctx context.Context) (b baseTips, notice string, err error) {
+	var failed error
 	if t.Remote != "" {
 		limited, cancel := context.WithTimeout(ctx, fetchTimeout)
 		defer cancel()
-		err := t.repo.Run(limited, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--refmap=",
+		failed = t.repo.Run(limited, "fetch", "--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--refmap=",
 			"--", t.Remote, "+"+heads+t.Base+":"+t.tracking(t.Base))
-		failure, _ := errors.AsType[*git.Error](err)
-		if onlyLocal := failure != nil && strings.Contains(failure.Complaint, "couldn't find remote ref"); err != nil && !onlyLocal {
-			notice = fmt.Sprintf("%q could not be fetched from %q, so it may be out of date (%v).", t.Base, t.Remote, err)
-		}
 	}
-	if b, err = t.tips(ctx); b.diverged {
+	b, err = t.tips(ctx)
+	failure, _ := errors.AsType[*git.Error](failed)
+	if onlyLocal := failure != nil && b.fetched == "" && strings.Contains(failure.Complaint, "couldn't find remote ref"); failed != nil && !onlyLocal {
+		notice = fmt.Sprintf("%q could not be fetched from %q, so it may be out of date (%v).", t.Base, t.Remote, failed)
+	}
+	if b.diverged {
 		notice = sentences(notice, fmt.Sprintf("The local %q and %q have diverged. The remote's was used, which lacks the local commits.",
 			t.Base, t.Remote+"/"+t.Base))
 	}

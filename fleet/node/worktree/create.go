@@ -36,7 +36,7 @@ func (m *Manager) Create(ctx context.Context, id string, req wire.NewWorktree) (
 	if earlier, ok := m.record(id); ok && earlier.Phase != creating {
 		return m.tree(earlier), nil
 	} else if ok {
-		if err := m.tree(earlier).undoCreation(ctx); err != nil {
+		if err := m.tree(earlier).recover(ctx); err != nil {
 			return nil, err
 		}
 	}
@@ -44,6 +44,7 @@ func (m *Manager) Create(ctx context.Context, id string, req wire.NewWorktree) (
 		return nil, err
 	}
 	t.ID, t.Name, t.PlacementID, t.CreatedAt, t.Phase = id, req.Name, req.PlacementID, time.Now().UTC(), creating
+	t = m.tree(t.Record)
 	if err := t.plan(ctx, req.WorktreeOptions); err != nil {
 		return nil, err
 	}

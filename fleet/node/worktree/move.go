@@ -119,6 +119,9 @@ func (t *Tree) bringFiles(ctx context.Context, from, tree string, insist bool) (
 			return false, fleet.Errorf(fleet.ErrConflict, "%s changed in the worktree meanwhile; try again", some(conflicts))
 		default:
 			ref, err := t.keep(ctx, "during-sync", now.Revision)
+			if err == nil {
+				tree, err = t.overlay(ctx, now.Tree, from, tree)
+			}
 			if err != nil {
 				return false, err
 			}
@@ -132,6 +135,34 @@ func (t *Tree) bringFiles(ctx context.Context, from, tree string, insist bool) (
 		return false, err
 	}
 	return true, index.Run(ctx, "read-tree", "-m", "-u", now.Tree, tree)
+}
+
+// overlay returns a tree in which each path that differs between from and to is as in to.
+func (t *Tree) overlay(ctx context.Context, tree, from, to string) (string, error) {
+	index, remove, err := t.scratchIndex()
+	if err != nil {
+		return "", err
+	}
+	defer remove()
+	paths, err := t.changed(ctx, from, to)
+	if err == nil {
+		err = index.Run(ctx, "read-tree", tree)
+	}
+	if err == nil {
+		err = resetPaths(ctx, index, to, paths)
+	}
+	if err != nil {
+		return "", err
+	}
+	return index.Line(ctx, "write-tree")
+}
+
+// resetPaths makes some paths of an index as they are in a tree.
+func resetPaths(ctx context.Context, index git.Git, tree string, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	return index.Given(paths).Run(ctx, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", tree)
 }
 
 // mergeOn merges two trees that both stem from a commit.

@@ -59,7 +59,7 @@ func (t *Tree) findNested(ctx context.Context, s Snapshot, ignored []string) (n 
 		}
 		for _, dir := range found {
 			if inSubmodule := slices.ContainsFunc(submodules, func(top string) bool { return strings.HasPrefix(dir+"/", top+"/") }); !inSubmodule {
-				n.work, n.roots = append(n.work, dir), append(n.roots, dir+"/.git") // among tracked files, where git shows nothing of it
+				n.work, n.roots = append(n.work, dir), append(n.roots, dir) // it is in the place of tracked files, where git shows nothing of it
 			} else if t.moduleOf(dir) == "" {
 				n.work, n.modules = append(n.work, dir), true
 			}

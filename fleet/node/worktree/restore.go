@@ -52,8 +52,9 @@ func (m *Manager) Restore(ctx context.Context, id string, globs []string) error 
 	}
 	before := t.Record
 	if err = t.rebuild(ctx); err == nil {
-		t.Phase, t.SavedRef, t.Last, t.Copied = ready, "", nil, nil
+		t.Phase, t.SavedRef, t.Last = ready, "", nil
 		t.Notice = sentences(t.Notice, t.copyIn(ctx, globs))
+		t.Copied = union(t.Copied) // the earlier ones stay, since its commits may hold them
 		if err = ctx.Err(); err == nil {
 			err = t.save()
 		}

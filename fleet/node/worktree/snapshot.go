@@ -105,12 +105,12 @@ func (t *Tree) stage(ctx context.Context, index git.Git, fork string) (nested, f
 	if err != nil {
 		return nil, nil, err
 	}
-	copied, untracked := map[string]bool{}, map[string]bool{}
+	copied, folders := map[string]bool{}, map[string]bool{".": true}
 	for _, name := range t.Copied {
 		copied[name] = true
 	}
-	var update, added []string
-	for _, item := range listed { // the untracked come first
+	var gone, modified, added []string
+	for _, item := range listed {
 		switch tag, name := item[0], item[2:]; {
 		case copied[name]:
 			if tag != '?' {
@@ -119,18 +119,22 @@ func (t *Tree) stage(ctx context.Context, index git.Git, fork string) (nested, f
 		case tag == '?' && strings.HasSuffix(name, "/"):
 			nested = append(nested, strings.TrimSuffix(name, "/"))
 		case tag == '?':
-			untracked[name], update, fresh = true, append(update, name), append(fresh, name)
-		case (tag == 'C' || tag == 'M') && !below(untracked, name): // else its folder is now a file or a link, which replaces it
-			update = append(update, name)
+			fresh = append(fresh, name)
+		case tag != 'C' && tag != 'M':
+		case t.hasFolder(folders, path.Dir(name)):
+			modified = append(modified, name)
+		default: // its folder is gone, or is now a file or a link
+			gone = append(gone, name)
 		}
 	}
-	if len(added) > 0 { // the agent staged or committed a copied file
-		if err := index.Given(added).Run(ctx, "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", fork); err != nil {
-			return nil, nil, err
-		}
+	if err := resetPaths(ctx, index, fork, added); err != nil { // the copied files that the agent staged or committed
+		return nil, nil, err
 	}
-	if len(update) > 0 {
-		err = index.Given(slices.Compact(update)).Run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
+	if len(gone) > 0 {
+		err = index.Given(gone).Run(ctx, "update-index", "--force-remove", "-z", "--stdin")
+	}
+	if update := append(slices.Compact(modified), fresh...); err == nil && len(update) > 0 {
+		err = index.Given(update).Run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	}
 	return nested, fresh, err
 }
@@ -143,6 +147,16 @@ func below(set map[string]bool, name string) bool {
 		}
 	}
 	return false
+}
+
+// hasFolder reports whether a path is made of real folders all the way down. known holds the answers so far.
+func (t *Tree) hasFolder(known map[string]bool, dir string) bool {
+	has, ok := known[dir]
+	if !ok {
+		has = t.hasFolder(known, path.Dir(dir)) && isFolder(t.onDisk(dir))
+		known[dir] = has
+	}
+	return has
 }
 
 // committedCopies returns the copied files that are in one of the worktree's own commits. Such commits must go nowhere as they are.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/agentfleet/agentfleet/acpclient/proc"
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/node/internal/git"
 )
@@ -26,8 +27,12 @@ func (m *Manager) tree(r Record) *Tree {
 	if !isFolder(r.SourceTop) || !isFolder(r.SourceGit) { // the placement was itself a worktree, and has gone
 		t.repo = git.Git{Dir: r.CommonDir, GitDir: r.CommonDir, Env: m.cfg.Env}
 	}
+	t.git, t.repo = t.git.With(proc.MarkerEnv(t.marker())), t.repo.With(proc.MarkerEnv(t.marker()))
 	return t
 }
+
+// marker is in the environment of each git that runs for the worktree, since one can outlive a Node that is killed.
+func (t *Tree) marker() string { return fleet.DeriveID("worktree", t.m.cfg.StateDir, t.ID) }
 
 // find returns a worktree in any phase, if the Node's owner allows it.
 func (m *Manager) find(id string) (*Tree, error) {
@@ -116,7 +121,10 @@ func (t *Tree) registered() bool {
 	if t.GitDir == "" || err != nil {
 		return false
 	}
-	return pointee(t.GitDir, string(text)) == filepath.Join(t.Top, ".git")
+	named := filepath.Dir(pointee(t.GitDir, string(text)))
+	theirs, _ := os.Lstat(named) // git may spell it in another case or form
+	ours, _ := os.Lstat(t.Top)
+	return named == t.Top || os.SameFile(theirs, ours)
 }
 
 // pointee returns the path that a file of git's in dir names.

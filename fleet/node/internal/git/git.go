@@ -61,7 +61,7 @@ func (g Git) Given(items []string) Git {
 func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
 	var head []string
 	for _, setting := range []string{
-		"core.hooksPath=/dev/null", "core.fsmonitor=false", "core.splitIndex=false", "core.longpaths=true", "core.safecrlf=false",
+		"core.hooksPath=" + noFolder(), "core.fsmonitor=false", "core.splitIndex=false", "core.longpaths=true", "core.safecrlf=false",
 		"submodule.recurse=false", "fetch.recurseSubmodules=false", "push.recurseSubmodules=no", "diff.ignoreSubmodules=dirty",
 		"gc.auto=0", "maintenance.auto=false", "credential.interactive=false", "color.ui=false", "log.showSignature=false",
 	} {

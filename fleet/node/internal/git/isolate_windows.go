@@ -11,3 +11,6 @@ import (
 func isolate(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 }
+
+// noFolder returns a path in which there can be no hook. Here anybody could make \dev\null, but no name can hold a "<".
+func noFolder() string { return "C:/<none>" }
