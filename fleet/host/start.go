@@ -43,6 +43,9 @@ func (h *Host) createSession(ctx context.Context, id string, req fleet.SessionRe
 	if err := s.chooseWorktree(&req); err != nil {
 		return fleet.Session{}, err
 	}
+	if req.Worktree != nil { // a checkout can outlast its request, and a repeat must not begin it again
+		ctx = context.WithoutCancel(ctx)
+	}
 	s.skipSetup = req.SkipSetup
 	create := func(did string, n fleet.Node) {
 		s.ID, s.Name, s.State, s.Order = s.id, name, fleet.StateQueued, h.nextOrder()
