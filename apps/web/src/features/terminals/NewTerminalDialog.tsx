@@ -1,13 +1,16 @@
+import { useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { chatsId, isEnded, sessionLabel } from "@/api/types";
 import { NoNode } from "@/features/new-session/fields";
 import type { Catalog } from "@/features/new-session/plan";
 import { useCatalog } from "@/features/new-session/useCatalog";
+import { type Worktree, worktrees } from "@/features/worktrees/queries";
 import { savedStore } from "@/lib/saved";
 import { Dialog } from "@/ui/Dialog";
 import { TaskDialog } from "@/ui/Dialogs";
 import { Field, Input, Select } from "@/ui/Field";
 import { Notice } from "@/ui/Notice";
+import { Unread } from "@/ui/Unread";
 import type { Preset } from "./open";
 import { obstacleOf, useStart } from "./start";
 
@@ -16,19 +19,11 @@ const lastPlace = savedStore("terminal-place", "");
 /** No agent's name has a space. */
 const resume = "this session";
 
-interface Worktree {
-  id: string;
-  workspaceId: string;
-  nodeId: string;
-  path: string;
-  branch: string;
-}
-
 /** Each placement and worktree, by workspace, with Chats last. */
-function placesOf({ workspaces, placements, nodes }: Catalog, worktrees: Worktree[]) {
+function placesOf({ workspaces, placements, nodes }: Catalog, trees: Worktree[]) {
   const all = [
     ...placements.map((one) => ({ ...one, path: one.localPath, branch: "", request: { placementId: one.id } })),
-    ...worktrees.map((one) => ({ ...one, request: { worktreeId: one.id } })),
+    ...trees.filter(({ state }) => state === "active").map((one) => ({ ...one, request: { worktreeId: one.id } })),
   ];
   return workspaces
     .toSorted((a, b) => Number(a.id === chatsId) - Number(b.id === chatsId))
@@ -47,19 +42,20 @@ function placesOf({ workspaces, placements, nodes }: Catalog, worktrees: Worktre
 
 export default function NewTerminalDialog({ preset, onClose }: { preset: Preset; onClose: () => void }) {
   const { catalog, waiting } = useCatalog();
+  const read = useQuery(worktrees.query());
   const start = useStart(onClose);
   const { session } = preset;
-  const asked = preset.worktreeId ?? (session ?? preset).placementId;
+  const asked = (session ?? preset).worktreeId ?? (session ?? preset).placementId;
   const [placeId, setPlaceId] = useState(asked);
   const [chosen, setChosen] = useState("");
   const [name, setName] = useState("");
-  const places = catalog ? placesOf(catalog, []) : [];
+  const places = catalog && read.data ? placesOf(catalog, read.data) : [];
   const usable = places.filter(({ obstacle }) => !obstacle);
   const place = places.find(({ id }) => id === placeId) ?? usable.find(({ id }) => id === lastPlace.get()) ?? usable[0] ?? places[0];
   if (!place) {
     return (
       <Dialog title={title} onClose={onClose}>
-        {waiting ?? <NoNode onLeave={onClose} />}
+        {waiting ?? (read.data ? <NoNode onLeave={onClose} /> : <Unread what="The worktrees" queries={[read]} />)}
       </Dialog>
     );
   }

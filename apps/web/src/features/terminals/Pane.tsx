@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { type DragEvent, type PointerEvent, useEffect, useRef, useState, useSyncExternalStore } from "react";
+import { type DragEvent, type PointerEvent, useEffect, useEffectEvent, useRef, useState, useSyncExternalStore } from "react";
 import { offeredBy } from "@/features/composer/attach";
 import { createStore, useStore } from "@/lib/store";
 import type { Link } from "./attachment";
@@ -9,6 +9,7 @@ import { focusWanted } from "./layout";
 import { PaneHeader } from "./PaneHeader";
 import { Ending, PaneNotices } from "./PaneNotices";
 import { focusOnHover } from "./preferences";
+import { dismiss, keep, remains } from "./remains";
 import { statusOf } from "./Status";
 import { labelOf, type Terminal } from "./terminals";
 import { View } from "./view";
@@ -43,13 +44,26 @@ export function Pane({ terminal, shown, active, tile, span, onFocus }: Props) {
   const label = labelOf(terminal);
   const status = statusOf(terminal, link);
   const ended = terminal.ended || link.state === "ended";
+  const kept = useStore(remains).get(id);
+  const failed = kept?.text !== undefined;
 
   useEffect(() => {
     const made = new View(id, box.current as HTMLElement);
+    made.restore(remains.get().get(id)?.text);
     setView(made);
     return () => made.dispose();
   }, [id]);
-  useEffect(() => view?.attachment.run(seen && online), [view, seen, online]);
+  useEffect(() => view?.attachment.run(seen && online && !failed), [view, seen, online, failed]);
+  const settle = useEffectEvent(() => {
+    // One that went with no word, as when its Node restarts, stays too: the next terminal must not get the keys meant for it.
+    const exitCode = link.state === "ended" ? (link.exitCode ?? 0) : terminal.exitCode;
+    if (exitCode === 0) dismiss(id);
+    else keep(id, { terminal: { ...terminal, ended: true, exitCode }, text: view?.text() ?? "" });
+  });
+  const over = link.state === "ended" || (kept !== undefined && !(seen && online && ["live", "connecting"].includes(link.state)));
+  useEffect(() => {
+    if (over && !failed) settle();
+  }, [over, failed]);
   useEffect(() => {
     if (!view || !wanted || !shown) return;
     view.xterm.focus();
@@ -87,13 +101,21 @@ export function Pane({ terminal, shown, active, tile, span, onFocus }: Props) {
         tile && active && "border-accent ring-1 ring-accent",
       )}
       onPointerMove={onPointerMove}
+      // A shell that is left with Ctrl-D has the code of its last command, so once more closes it.
+      onKeyDownCapture={(event) => failed && event.ctrlKey && event.key === "d" && !event.repeat && dismiss(id)}
       onDragOver={onDrag}
       onDragLeave={onDrag}
       onDrop={onDrag}
     >
       {view && <PaneHeader terminal={terminal} view={view} status={status} />}
       <div className="relative min-h-0 flex-1 overflow-clip" onFocusCapture={onFocus}>
-        <div ref={box} className={clsx("absolute inset-y-1.5 right-0 left-2 md:left-3", !ended && link.state !== "live" && "opacity-60")} />
+        <div
+          ref={box}
+          className={clsx(
+            "absolute inset-y-1.5 right-0 left-2 md:left-3",
+            !ended && link.state !== "live" && "opacity-60 transition-opacity delay-300",
+          )}
+        />
         {view && <PaneNotices terminal={terminal} view={view} link={link} status={status} />}
       </div>
       {ended ? <Ending terminal={terminal} status={status} /> : view && active && <KeyRow view={view} />}

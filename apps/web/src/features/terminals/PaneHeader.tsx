@@ -53,6 +53,7 @@ export function PaneHeader({ terminal, view, status }: { terminal: Terminal; vie
       <Menu label={`Actions for ${label}`}>
         <MenuItem
           icon={Pencil}
+          disabled={terminal.ended}
           onSelect={() =>
             askName({
               title: "Rename the terminal",

@@ -63,7 +63,10 @@ export function Tabs({ list, active, tiled, onKeyDown }: Props) {
                 title={`${label}\nDouble-click to rename`}
                 className="flex h-full min-w-0 flex-1 select-none items-center gap-1.5 rounded-md pl-2 font-medium -outline-offset-2"
                 onClick={() => focusWanted.set(id)}
-                onDoubleClick={() => renaming.set(id)}
+                onDoubleClick={() => {
+                  focusWanted.set("");
+                  renaming.set(id);
+                }}
                 onKeyDown={onKeyDown}
               >
                 <span className="truncate">{label}</span>

@@ -17,6 +17,7 @@ import { openOptions } from "./OptionsDialog";
 import { openNewTerminal, useCanUseTerminals } from "./open";
 import { Panes } from "./Panes";
 import { resizeFont } from "./preferences";
+import { keep, remains, withRemains } from "./remains";
 import { useShow } from "./start";
 import { focusTab, renaming, Tabs } from "./Tabs";
 import { TerminalList } from "./TerminalList";
@@ -26,7 +27,8 @@ import { byAge, closeTerminal, type Terminal, terminals } from "./terminals";
 export default function TerminalsScreen() {
   const allowed = useCanUseTerminals();
   const read = useQuery({ ...terminals.query(), enabled: allowed });
-  if (allowed && read.data) return <Terminals list={read.data.toSorted(byAge)} />;
+  const kept = useStore(remains);
+  if (allowed && read.data) return <Terminals list={withRemains(read.data, kept).sort(byAge)} />;
   return (
     <>
       <PageHeader title="Terminals" />
@@ -67,15 +69,19 @@ function Terminals({ list }: { list: Terminal[] }) {
   useEffect(() => void focusFirst(), []);
 
   // Only a change says that one is gone: a Host that has just started lists none until their Nodes are back.
-  const gone = useEffectEvent((id: string) => {
-    setTiled(id, false);
-    if (id !== terminalId) return;
-    const others = (shown.length > 1 ? shown : ids).filter((other) => other !== id);
+  const dropped = useEffectEvent((id: string) => {
+    if (!remains.get().has(id)) keep(id, { terminal: shown.includes(id) ? list[ids.indexOf(id)] : undefined });
+  });
+  useEffect(() => onChange("terminal", ({ id, value }) => value || dropped(id)), []);
+  const moveOn = useEffectEvent(() => {
+    const kept = active && remains.get().get(active.id);
+    if (!kept || kept.terminal) return;
+    const others = (shown.length > 1 ? shown : ids).filter((other) => other !== terminalId);
     const next = others.findLast((other) => ids.indexOf(other) < at) ?? others[0];
     if (next && onTab) focusTab(next);
     void show(phone ? undefined : next, { focus: !onTab, replace: true });
   });
-  useEffect(() => onChange("terminal", ({ id, value }) => value || gone(id)), []);
+  useEffect(() => remains.subscribe(() => moveOn()), []);
 
   const onShortcut = useEffectEvent((event: globalThis.KeyboardEvent) => {
     const shortcut = shortcutOf(event);

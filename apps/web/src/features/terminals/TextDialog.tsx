@@ -7,7 +7,7 @@ import { copy } from "./terminals";
 /** A terminal's text, holding still, where the system's own selection and the browser's Find work. */
 export function TextDialog({ text, onClose }: { text: string; onClose: () => void }) {
   const end = useRef<HTMLDivElement>(null);
-  useEffect(() => end.current?.scrollIntoView(), []);
+  useEffect(() => void end.current?.scrollIntoView(), []);
   return (
     <Dialog
       title="Select text"

@@ -70,10 +70,14 @@ export class Attachment {
     this.#socket.nudge();
   }
 
+  get takesInput() {
+    return this.#output !== undefined || (this.#running && this.link.get().state === "connecting" && this.#ahead.length < mostAhead);
+  }
+
   send(bytes: Uint8Array<ArrayBuffer>) {
     if (this.#output) {
       for (let at = 0; at < bytes.length; at += messageBytes) this.#socket.send(bytes.subarray(at, at + messageBytes));
-    } else if (this.#running && this.link.get().state === "connecting" && this.#ahead.length < mostAhead) {
+    } else if (this.takesInput) {
       this.#ahead.push(bytes);
     }
   }
@@ -111,8 +115,9 @@ export class Attachment {
       });
     } else if (frame.type === "exit") {
       this.#socket.stop();
-      this.#drop({ state: "ended", exitCode: frame.exitCode });
-      xterm.write("\x1b[?25l\x1b[?1000l\x1b[?2026l"); // so that what it left is painted, and can be selected
+      this.#drop(this.link.get());
+      // Resetting these modes lets what it left be painted and selected.
+      xterm.write("\x18\x1b[?25l\x1b[?1000l\x1b[?2026l", () => this.link.set({ state: "ended", exitCode: frame.exitCode }));
     } else if (frame.type === "error") {
       const passing = frame.code === "node_offline" || frame.code === "unavailable";
       if (!passing) this.#socket.stop();

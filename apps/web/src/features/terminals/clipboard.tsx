@@ -11,14 +11,25 @@ const mostPasted = 1 << 20;
 const mostUploaded = 25 << 20;
 const mostFiles = 10;
 
-const takesInput = (view: View) => !view.signal.aborted && view.attachment.link.get().state === "live";
-const notConnected = "The terminal is not connected, so nothing was pasted.";
+/** Resolves to whether a terminal is connected, once it has stopped connecting. One that is out of sight waits to be shown. */
+function connected({ attachment: { link }, signal }: View) {
+  return new Promise<boolean>((resolve) => {
+    const check = () => {
+      if (link.get().state === "connecting" && !signal.aborted) return;
+      stop();
+      resolve(link.get().state === "live" && !signal.aborted);
+    };
+    const stop = link.subscribe(check);
+    signal.addEventListener("abort", check);
+    check();
+  });
+}
 
 /** Pastes text. Where the program cannot tell a paste from typing, a line break would run a command, so that is asked first. */
 export function pasteText(view: View, raw: string) {
   const text = pasteable(raw);
   const paste = async () => {
-    if (!takesInput(view)) throw new Error(notConnected);
+    if (!view.attachment.takesInput) throw new Error("The terminal is not connected, so nothing was pasted.");
     view.xterm.paste(text);
   };
   if (!text) return;
@@ -55,7 +66,7 @@ export async function pasteFiles(view: View, offered: Offered[]) {
           signal: AbortSignal.timeout(30_000 + Math.ceil(file.size / 20)), // enough for a link of 20 kB a second
         }),
       );
-      if (takesInput(view)) view.xterm.paste(`${pasteable(text).replace(/[\t\r\n]/g, "")} `);
+      if (await connected(view)) view.xterm.paste(`${pasteable(text).replace(/[\t\r\n]/g, "")} `);
       else toastError(`The terminal is not connected, so the path was not typed. It is ${path}`);
     } catch (error) {
       toastError(`${file.name} was not uploaded. ${messageOf(error)}`);

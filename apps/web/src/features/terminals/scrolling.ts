@@ -85,8 +85,7 @@ export function controlScrolling(xterm: Terminal, box: HTMLElement, signal: Abor
   box.addEventListener("touchstart", onTouchStart, options);
   box.addEventListener("touchmove", onTouchMove, options);
   box.addEventListener("touchend", onTouchEnd, options);
-  xterm.onKey(() => {
-    wheel.halt();
-    cancelAnimationFrame(gliding);
-  });
+  // Input scrolls to the end, and momentum must not carry the screen away from it again.
+  xterm.onKey(() => wheel.halt());
+  xterm.onData((text) => text && cancelAnimationFrame(gliding));
 }

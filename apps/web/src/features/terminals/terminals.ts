@@ -5,6 +5,7 @@ import { nodes } from "@/api/resources";
 import type { Schema } from "@/api/types";
 import { confirmThen } from "@/ui/Dialogs";
 import { toast, toastError } from "@/ui/toasts";
+import { dismiss, remains } from "./remains";
 
 export type Terminal = Schema<"Terminal">;
 
@@ -26,7 +27,8 @@ export const rename = async ({ id }: Terminal, name: string) =>
 /** Closes a terminal, asking first if that would end a program. */
 export async function closeTerminal({ id }: Terminal) {
   const params = byId(id);
-  const run = () => call(api.DELETE("/api/terminals/{id}", { params }));
+  if (remains.get().has(id)) return dismiss(id);
+  const run = () => call(api.DELETE("/api/terminals/{id}", { params })).then(() => dismiss(id));
   try {
     const now = await call(api.GET("/api/terminals/{id}", { params }));
     const unknown = (await cache.ensureQueryData(nodes.query())).find((node) => node.id === now.nodeId)?.os === "windows";

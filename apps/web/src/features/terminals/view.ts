@@ -75,6 +75,14 @@ export class View {
     return lines.join("").trimEnd();
   }
 
+  /** Shows what {@link text} gave, for a terminal that is no more. */
+  restore(text?: string) {
+    if (!text) return;
+    const { cols, rows } = this.#fits() ?? this.xterm;
+    this.xterm.resize(cols, rows);
+    this.xterm.write(`${text.replaceAll("\n", "\r\n")}\x1b[?25l`);
+  }
+
   dispose() {
     this.#ending.abort();
     this.attachment.run(false);
