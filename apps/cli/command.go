@@ -63,7 +63,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.cancelCommand(), a.stopCommand(), a.resumeCommand(), a.compactCommand(), a.usageCommand(), a.openCommand(),
 		a.renameCommand(), a.dismissCommand(), a.clearCommand())
 	group("Files", a.filesCommand())
-	group("Worktrees", a.worktreesCommand())
+	group("Worktrees", a.worktreesCommand(), a.reviewCommand())
 	group("Terminals", a.terminalsCommand())
 	group("To and from a terminal", a.agentSessionsCommand(), a.adoptCommand(), a.followCommand(), a.resumeInTerminalCommand())
 	group("What needs you", a.approvalsCommand(), a.decideCommand(fleet.AllowOnce), a.decideCommand(fleet.Deny), a.rulesCommand(),

@@ -20,6 +20,8 @@ const (
 	exitRefused     = 5
 	exitConnection  = 6
 	exitConflicted  = 7
+	exitBlocked     = 8
+	exitNotPushed   = 9
 )
 
 // The error codes that the CLI adds to the Host's.

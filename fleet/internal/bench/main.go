@@ -39,6 +39,7 @@ var scenarios = []scenario{
 	{"history-10x", func(b *bench) { b.history(1_000_000) }},
 	{"search", func(b *bench) { b.search(100_000) }},
 	{"search-10x", func(b *bench) { b.search(1_000_000) }},
+	{"diff", func(b *bench) { b.diff(2000) }},
 	{"files-list", func(b *bench) { b.folder(50_000) }},
 	{"files-find", func(b *bench) { b.find(100_000) }},
 	{"files-transfer", func(b *bench) { b.transfer(1 << 30) }},
