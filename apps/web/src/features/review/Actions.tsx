@@ -1,10 +1,10 @@
 import { useQuery } from "@tanstack/react-query";
 import { Download, GitMerge, GitPullRequestArrow, Upload } from "lucide-react";
 import { useCan } from "@/api/auth";
-import { baseURL } from "@/lib/base";
 import { Button } from "@/ui/Button";
 import { MenuItem } from "@/ui/Menu";
 import { askForPullRequest, askToApprove, askToIntegrate, askToPush, type Subject } from "./decisions";
+import { download } from "./download";
 import { remoteQuery } from "./queries";
 import { askForChanges } from "./RequestDialog";
 
@@ -51,7 +51,6 @@ export function Publishing({ subject }: { subject: Subject }) {
   const pushes = useCan("approve");
   const remote = useQuery({ ...remoteQuery(id), enabled: pushes }).data;
   const hasWork = worktree.changedFiles > 0;
-  const patch = new URL(`api/worktrees/${id}/diff/patch?${new URLSearchParams({ revision })}`, baseURL).href;
   return (
     <>
       {pushes && worktree.remote && hasWork && (
@@ -72,7 +71,7 @@ export function Publishing({ subject }: { subject: Subject }) {
           Push {base}…
         </MenuItem>
       )}
-      <MenuItem icon={Download} onSelect={() => Object.assign(document.createElement("a"), { href: patch, download: "" }).click()}>
+      <MenuItem icon={Download} onSelect={() => download({ worktreeId: id, revision }, "patch")}>
         Download the patch
       </MenuItem>
     </>

@@ -5,6 +5,7 @@ import { composes } from "@/lib/keys";
 import { Button } from "@/ui/Button";
 import { Textarea } from "@/ui/Field";
 import { Problem } from "@/ui/Notice";
+import { useReading } from "./context";
 import { type Anchor, type Draft, dropDraft, useDraft, writeDraft } from "./drafts";
 import { comments } from "./queries";
 
@@ -33,8 +34,9 @@ interface Props {
 /** The box in which a comment is written or rewritten. Its text is a draft, so nothing but Cancel loses it. */
 export function Editor({ id, label, action, save }: Props) {
   const draft = useDraft(id);
+  const { selection } = useReading();
   const box = useRef<HTMLTextAreaElement>(null);
-  const saving = useMutation({ mutationFn: save, meta: { inline: true } });
+  const saving = useMutation({ mutationFn: save, onSuccess: () => selection.set({}), meta: { inline: true } });
   useEffect(() => {
     if (opening !== id || !box.current) return;
     opening = "";
@@ -44,6 +46,10 @@ export function Editor({ id, label, action, save }: Props) {
   });
   if (!draft) return null;
   const blank = draft.text.trim() === "";
+  function cancel() {
+    dropDraft(id);
+    selection.set({});
+  }
   return (
     <form
       className="scroll-my-14 space-y-2"
@@ -64,13 +70,13 @@ export function Editor({ id, label, action, save }: Props) {
         onKeyDown={(event) => {
           if (composes(event)) return;
           if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) event.currentTarget.form?.requestSubmit();
-          else if (event.key === "Escape") blank ? dropDraft(id) : event.currentTarget.blur();
+          else if (event.key === "Escape") blank ? cancel() : event.currentTarget.blur();
         }}
       />
       <Problem error={saving.error} />
       <div className="flex items-center justify-end gap-2">
         <span className="min-w-0 flex-1 text-ink-faint text-xs max-md:hidden">It goes to the agent when you request changes.</span>
-        <Button disabled={saving.isPending} onClick={() => dropDraft(id)}>
+        <Button disabled={saving.isPending} onClick={cancel}>
           Cancel
         </Button>
         <Button type="submit" tone="primary" disabled={blank} busy={saving.isPending}>

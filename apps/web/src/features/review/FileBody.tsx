@@ -31,7 +31,7 @@ function whyNoLines(file: ChangedFile, { size, oldSize, tooLarge }: Schema<"File
 
 /** What changed in a file. It is read when it is first rendered. */
 export function FileBody({ file, remarks }: { file: ChangedFile; remarks: Remark[] }) {
-  const { changes, ignoreWhitespace, states } = useReading();
+  const { changes, ignoreWhitespace, states, target } = useReading();
   const onLines = useMemo(() => remarks.filter(({ lines }) => lines), [remarks]);
   const changed = file.additions + file.deletions;
   const held = !usePart(states, (all) => all[file.path]?.asked) && changed > manyLines && onLines.length === 0;
@@ -44,6 +44,16 @@ export function FileBody({ file, remarks }: { file: ChangedFile; remarks: Remark
   const query = useInfiniteQuery({ ...options, enabled: lingered && !held });
   const pages = query.data?.pages;
   const [first] = pages ?? [];
+
+  // A link or a comment may be to a line on a later page.
+  const aimedAt = usePart(target, (to) => (to.path === file.path ? to.lines : undefined));
+  const last = pages?.at(-1)?.hunks.at(-1);
+  const read = last && { old: last.oldStart + last.oldLines, new: last.newStart + last.newLines };
+  const beyond = [aimedAt, ...onLines.map(({ lines }) => lines)].some((lines) => lines && read && lines.endLine >= read[lines.side]);
+  const readOn = beyond && query.hasNextPage && !query.isFetching && !query.error;
+  useEffect(() => {
+    if (readOn) void query.fetchNextPage();
+  });
 
   if (held) {
     return (

@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { ChevronRight, Copy, Link2, MessageSquare, MessageSquarePlus } from "lucide-react";
+import { ChevronRight, Copy, Download, Link2, MessageSquare, MessageSquarePlus } from "lucide-react";
 import { memo, useRef } from "react";
 import { Visible } from "@/features/approvals/Visible";
 import { Tally } from "@/features/diff/DiffLine";
@@ -8,6 +8,7 @@ import { Badge } from "@/ui/Badge";
 import { Menu, MenuItem } from "@/ui/Menu";
 import { toast, toastError } from "@/ui/toasts";
 import { changeState, usePart, useReading } from "./context";
+import { download, queryString } from "./download";
 import { FileBody } from "./FileBody";
 import { type ChangedFile, folderOf } from "./queries";
 import { Remarks } from "./RemarkCard";
@@ -24,14 +25,14 @@ const copy = (text: string) =>
   );
 
 /** A path whose folders give way to its name. */
-export function FilePath({ path }: { path: string }) {
+function FilePath({ path }: { path: string }) {
   const folder = folderOf(path);
   return (
     <span title={path} className="flex min-w-0 font-mono text-xs">
-      <span className="min-w-0 shrink-[1000] truncate text-ink-faint">
+      <span className="min-w-0 truncate text-ink-faint">
         <Visible text={folder} />
       </span>
-      <span className="truncate font-medium">
+      <span className="max-w-full shrink-0 truncate font-medium">
         <Visible text={path.slice(folder.length)} />
       </span>
     </span>
@@ -59,8 +60,7 @@ export const FileCard = memo(({ file, index }: { file: ChangedFile; index: numbe
       revision: changes.revision,
       since: changes.since,
     };
-    const given = Object.entries(search).flatMap(([name, value]) => (value ? [[name, value]] : []));
-    return copy(`${location.origin}${location.pathname}?${new URLSearchParams(given)}`);
+    return copy(`${location.origin}${location.pathname}?${queryString(search)}`);
   }
   return (
     <section ref={section} aria-label={path} data-item={index} className="pt-3 md:px-4">
@@ -111,6 +111,12 @@ export const FileCard = memo(({ file, index }: { file: ChangedFile; index: numbe
             </MenuItem>
             <MenuItem icon={Copy} onSelect={() => copy(path)}>
               Copy the path
+            </MenuItem>
+            <MenuItem
+              icon={Download}
+              onSelect={() => download(changes, "content", { path, side: file.blob ? "new" : "old", since: changes.since })}
+            >
+              Download the file
             </MenuItem>
           </Menu>
         </div>

@@ -7,6 +7,7 @@ import { sideBySide } from "@/features/diff/twins";
 import { changeState, usePart, useReading } from "./context";
 import { Failed } from "./Failed";
 import { hides, linesOf, reveal } from "./layout";
+import { Offer } from "./Offer";
 import { type ChangedFile, textQuery } from "./queries";
 import { Remarks } from "./RemarkCard";
 import { endsAt, type Row, Rows, WindowedRows } from "./Rows";
@@ -71,7 +72,6 @@ export function FileLines({ file, pages, complete, remarks }: Props) {
     path,
     remarks,
     colours: small ? colours : undefined,
-    onComment: comment,
     onReveal: (more: Lines) => changeState(states, path, { revealed: [...(revealed ?? []), more] }),
   };
   const chunks = Array.from({ length: Math.ceil(rows.length / chunkRows) }, (_, i) => rows.slice(i * chunkRows, (i + 1) * chunkRows));
@@ -92,6 +92,7 @@ export function FileLines({ file, pages, complete, remarks }: Props) {
           ))
         )}
       </div>
+      <Offer path={path} remarks={remarks} onComment={comment} />
       {wanted.length > 0 && text.data === undefined && <Failed what="The unchanged lines" query={text} />}
       {!text.isFetching && (
         <Remarks

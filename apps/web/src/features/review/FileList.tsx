@@ -16,7 +16,7 @@ import { StatusIcon } from "./status";
 const plain = (text: string) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 /** The changed files by folder, with a filter. It narrows this list, and never the diff. */
-export function FileList({ filterRef, onChosen }: { filterRef?: Ref<HTMLInputElement>; onChosen?: () => void }) {
+export function FileList({ filterRef, onChosen }: { filterRef?: Ref<HTMLInputElement>; onChosen: () => void }) {
   const { changes, remarks, current, isViewed, go } = useReading();
   const [filter, setFilter] = useState("");
   const list = useRef<VirtualizerHandle>(null);
@@ -37,7 +37,7 @@ export function FileList({ filterRef, onChosen }: { filterRef?: Ref<HTMLInputEle
   }, [rows, reading]);
   function choose({ path }: ChangedFile) {
     go({ path });
-    onChosen?.();
+    onChosen();
   }
   function render(row: string | ChangedFile) {
     if (typeof row === "string") {
@@ -95,7 +95,6 @@ export function FileList({ filterRef, onChosen }: { filterRef?: Ref<HTMLInputEle
             const first = rows.find((row) => typeof row !== "string");
             if (event.key !== "Enter" || composes(event) || !first) return;
             event.preventDefault();
-            event.currentTarget.blur();
             choose(first);
           }}
         />

@@ -33,7 +33,7 @@ function Card({ icon: Icon, title, at, failed, text, files = [], omitted = 0, ch
         </h2>
         {text && (
           <p className="text-ink-soft">
-            <Prose text={sentence(text)} />
+            <Prose text={text} />
           </p>
         )}
         <Paths title="Files" paths={files} total={files.length + omitted} />
@@ -59,7 +59,7 @@ function Attempt({ subject, integration }: { subject: Subject; integration: Sche
     <Card failed icon={CircleAlert} title={title} at={at} text={message} files={files} omitted={omitted}>
       {result === "blocked" && approves && <Button onClick={() => askToIntegrate(subject)}>Try again…</Button>}
       {result === "conflicted" && runs && !worktree.running && (
-        <Button onClick={() => syncWorktree(worktree)}>Sync, and ask the agent to resolve it…</Button>
+        <Button onClick={() => syncWorktree(worktree)}>Sync, and resolve it…</Button>
       )}
     </Card>
   );
@@ -69,7 +69,7 @@ function Push({ push, again }: { push: Schema<"BranchPush">; again: ReactNode })
   const { result, branch, remote, at, error } = push;
   if (result !== "pushed") {
     return (
-      <Card failed icon={CircleAlert} title={`${branch} was not pushed to ${remote}`} at={at} text={error}>
+      <Card failed icon={CircleAlert} title={`${branch} was not pushed to ${remote}`} at={at} text={error && sentence(error)}>
         {again}
       </Card>
     );

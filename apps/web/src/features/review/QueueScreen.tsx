@@ -76,7 +76,7 @@ export default function QueueScreen() {
             title="Nothing waits for review"
             text="Start a session in a worktree. When its turn ends, its changes wait here."
           >
-            {runs && <Button onClick={() => openNewSession()}>New session</Button>}
+            {runs && <Button onClick={() => openNewSession({ worktreeId: "new" })}>New session</Button>}
           </Empty>
         ) : (
           <div className="mx-auto w-full max-w-4xl space-y-6 px-3 py-4 md:p-6">

@@ -122,6 +122,9 @@ export function Reader({ worktree, changes, comments, news, children }: Props) {
     seen.current = news;
   });
 
+  // With the focus there, Space and the arrows scroll the diff.
+  const focus = () => scroller.current?.focus({ preventScroll: true });
+  useEffect(focus, []);
   useReviewKeys(reading, () => (beside ? filter.current?.focus() : setListing(true)));
   const items = useMemo(() => [undefined, ...changes.items], [changes]);
   const small = changes.files <= fewFiles && changes.additions + changes.deletions <= fewLines;
@@ -136,10 +139,10 @@ export function Reader({ worktree, changes, comments, news, children }: Props) {
       <div className="flex min-h-0 flex-1">
         {beside && changes.files > 0 && (
           <div className="w-64 shrink-0 border-r">
-            <FileList filterRef={filter} />
+            <FileList filterRef={filter} onChosen={focus} />
           </div>
         )}
-        <div ref={scroller} data-diff className="isolate min-w-0 flex-1 overflow-y-auto pb-24 [overflow-anchor:none]">
+        <div ref={scroller} data-diff tabIndex={-1} className="isolate min-w-0 flex-1 overflow-y-auto outline-none [overflow-anchor:none]">
           <Virtualizer
             key={`${changes.revision} ${changes.since}`}
             ref={list}
@@ -153,12 +156,14 @@ export function Reader({ worktree, changes, comments, news, children }: Props) {
               file ? (
                 <FileCard key={file.path} file={file} index={index} />
               ) : (
-                <div key="" data-item={0}>
+                // With no height at all it would count as out of sight, and grow upwards.
+                <div key="" data-item={0} className="min-h-0.5">
                   {children}
                 </div>
               )
             }
           </Virtualizer>
+          <div className="h-24" />
         </div>
       </div>
       {listing && (

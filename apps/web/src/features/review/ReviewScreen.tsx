@@ -28,7 +28,9 @@ function Header({ worktree, subject }: { worktree: Worktree; subject?: Subject }
   const phone = usePhone();
   const { name, branch, base, behind } = worktree;
   const where = [useWorkspace(worktree.workspaceId)?.name, useNode(worktree.nodeId)?.name];
-  const facts = [`${branch} → ${base}`, behind > 0 && `${behind} behind`, ...where].filter(Boolean).join(" · ");
+  const facts = [`${branch} → ${base}`, behind > 0 && worktree.changedFiles > 0 && `${behind} behind`, ...where]
+    .filter(Boolean)
+    .join(" · ");
   return (
     <header className="flex h-14 shrink-0 items-center border-b px-1 md:gap-2 md:pr-3 md:pl-5">
       {phone && <Back to="/review" />}

@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { ChevronDown, ChevronUp, MessageSquarePlus, Plus, UnfoldVertical, X } from "lucide-react";
+import { ChevronDown, ChevronUp, Plus, UnfoldVertical } from "lucide-react";
 import { Fragment, useLayoutEffect, useRef, useState } from "react";
 import { Visible } from "@/features/approvals/Visible";
 import { useColours } from "@/features/diff/colours";
@@ -118,7 +118,6 @@ interface Props {
   colours?: Colours;
   remarks: Remark[];
   onReveal: (lines: Lines) => void;
-  onComment: (lines: Lines) => void;
 }
 
 /** The colours of some lines by themselves. They can be wrong after a string or comment that began earlier. */
@@ -130,8 +129,8 @@ function useOwnColours(path: string, rows: Row[], side: Side) {
 }
 
 /** Some rows of a file's diff, each with the remarks that end at it. */
-export function Rows({ path, rows, first, colours, remarks, onReveal, onComment }: Props) {
-  const { selection, select, canComment } = useReading();
+export function Rows({ path, rows, first, colours, remarks, onReveal }: Props) {
+  const { selection } = useReading();
   const picked = usePart(selection, (target) => (target.path === path ? target.lines : undefined));
   const own = { old: useOwnColours(path, colours ? [] : rows, "old"), new: useOwnColours(path, colours ? [] : rows, "new") };
   const tabStop = first ? rows.flatMap(linesIn).find(Boolean) : undefined;
@@ -152,26 +151,15 @@ export function Rows({ path, rows, first, colours, remarks, onReveal, onComment 
   return rows.map((row) => {
     if (row.kind === "gap") return <GapRow key={`gap ${row.new}`} gap={row} onReveal={onReveal} />;
     const here = remarks.filter(({ lines }) => lines && endsAt(row, lines));
-    const offer = canComment && picked && endsAt(row, picked) && here.every(({ comment }) => comment);
     return (
       <Fragment
         key={linesIn(row)
           .flatMap((line) => [line?.old, line?.new])
           .join()}
       >
-        <div className="relative flex divide-x">
+        <div className="flex divide-x">
           {row.kind === "pair" ? cell(row.left, "old") : cell(row)}
           {row.kind === "pair" && cell(row.right, "new")}
-          {offer && (
-            // It floats, so that the lines stay under the finger.
-            <div className="absolute top-full right-2 z-2 touch:flex hidden rounded-lg border bg-surface font-sans text-sm shadow-float">
-              <button type="button" onClick={() => onComment(picked)} className="flex h-11 items-center gap-2 pl-3 font-medium text-accent">
-                <MessageSquarePlus />
-                Comment
-              </button>
-              <IconButton label="Clear the selection" icon={X} onClick={() => select({ path })} />
-            </div>
-          )}
         </div>
         <Remarks remarks={here} className="border-y bg-canvas p-2" />
       </Fragment>

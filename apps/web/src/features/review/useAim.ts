@@ -18,7 +18,8 @@ export function useAim(scroller: RefObject<HTMLElement | null>, list: RefObject<
   }, []);
   useEffect(() => {
     const done = new AbortController();
-    for (const type of ["wheel", "pointerdown"]) addEventListener(type, stop, { signal: done.signal, capture: true, passive: true });
+    for (const type of ["wheel", "pointerdown", "keydown"])
+      addEventListener(type, stop, { signal: done.signal, capture: true, passive: true });
     return () => {
       done.abort();
       stop();
@@ -37,7 +38,10 @@ export function useAim(scroller: RefObject<HTMLElement | null>, list: RefObject<
         // The extra pixel puts the file before wholly out of sight, where the list makes up for changes in its height.
         if (found) box.scrollTop += found.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 3;
         else box.scrollTop = index && list.current.getItemOffset(index) + 1;
-        calm = Math.abs(box.scrollTop - before) > 1 || cache.isFetching({ queryKey: ["review"] }) ? 0 : calm + 1;
+        calm =
+          Math.abs(box.scrollTop - before) > 1 || cache.isFetching({ queryKey: ["review"] }) || box.querySelector("[role=status]")
+            ? 0
+            : calm + 1;
         frame.current = calm < calmFrames && performance.now() < until ? requestAnimationFrame(step) : 0;
       }
       frame.current = requestAnimationFrame(step);

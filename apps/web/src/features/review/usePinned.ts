@@ -1,6 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { useNavigate, useSearch } from "@tanstack/react-router";
 import { useEffect, useId, useRef, useState } from "react";
+import { cache } from "@/api/cache";
+import { api, byId } from "@/api/client";
+import { useNode } from "@/api/resources";
 import type { ReviewSearch } from "@/app/router";
 import type { Worktree } from "@/features/worktrees/queries";
 import { readChanges } from "./queries";
@@ -33,8 +36,10 @@ export function usePinned(worktree: Worktree) {
   function load(revision?: string) {
     pin.current = { revision, behind: worktree.revision };
     setLoads((n) => n + 1);
+    // The revision that it was compared with may be why it could not be read.
+    const since = query.data?.since;
     void navigate({
-      search: (search: ReviewSearch) => ({ ...search, revision: undefined, line: undefined, side: undefined }),
+      search: (search: ReviewSearch) => ({ ...search, since, revision: undefined, line: undefined, side: undefined }),
       replace: true,
     });
   }
@@ -50,5 +55,16 @@ export function usePinned(worktree: Worktree) {
   useEffect(() => {
     if (catchUp) load();
   });
+  // Whoever comes back from an editor may have changed the work, and reading its row has the Node look.
+  useEffect(() => {
+    const look = () => api.GET("/api/worktrees/{id}", { params: byId(worktree.id) }).catch(() => {});
+    addEventListener("focus", look);
+    return () => removeEventListener("focus", look);
+  }, [worktree.id]);
+  const online = useNode(worktree.nodeId)?.online;
+  useEffect(() => {
+    if (online)
+      void cache.refetchQueries({ queryKey: ["review", worktree.id], type: "active", predicate: ({ state }) => state.status === "error" });
+  }, [online, worktree.id]);
   return { query, moved, load };
 }
