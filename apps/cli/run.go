@@ -13,6 +13,9 @@ import (
 // How long a request that starts or stops work is repeated while the Host is unreachable.
 const outageWait = 30 * time.Second
 
+// How long it is repeated if it makes a worktree, which in a large repository takes longer than one try waits.
+const checkoutWait = 15 * time.Minute
+
 const runHelp = `Run one turn of an agent in the current folder, and show it as it happens.
 
 The agent's reply goes to standard output, and everything else to standard error.
@@ -89,9 +92,13 @@ func (a *app) run(ctx context.Context, o runOptions) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	patience := outageWait
+	if o.request.Worktree != nil {
+		patience = checkoutWait
+	}
 	var session fleet.Session
 	err = a.establish(ctx, &s, func() (err error) {
-		ctx, cancel := context.WithTimeout(ctx, outageWait)
+		ctx, cancel := context.WithTimeout(ctx, patience)
 		defer cancel()
 		// With the key, a lost reply can be asked for again without starting a second agent.
 		o.request.PlacementID, o.request.IdempotencyKey = s.placement.ID, fleet.NewID()

@@ -33,6 +33,7 @@ type Flags struct {
 	worktreesDir                         string
 	maxSessions                          int
 	approvalTimeoutMS, hostGraceMS       int64
+	setupTimeoutMS                       int64
 	mock, noMock, yolo, resetLimits      bool
 	limits                               fleet.NodeLimits
 	tmux                                 tmuxFlags
@@ -66,6 +67,8 @@ func Register(flags *pflag.FlagSet) *Flags {
 	settings.Bind(flags, "chats-dir", "FLEET_CHATS_DIR", "chatsDir")
 	flags.StringVar(&f.worktreesDir, "worktrees-dir", "", "the `folder` that holds new worktrees (default: one beside the data folder)")
 	settings.Bind(flags, "worktrees-dir", "FLEET_WORKTREES_DIR", "worktreesDir")
+	flags.Int64Var(&f.setupTimeoutMS, "setup-timeout-ms", node.DefaultSetupTimeout.Milliseconds(), "end a worktree's set-up command after this long")
+	settings.Bind(flags, "setup-timeout-ms", "FLEET_SETUP_TIMEOUT_MS", "setupTimeoutMs")
 	flags.StringArrayVar(&f.browsable, "browse-folder", nil, "let operators browse, download from and upload to this `folder` too; repeatable")
 	settings.Bind(flags, "browse-folder", "FLEET_BROWSE_FOLDERS", "browseFolders")
 	f.registerLimits(flags)
@@ -89,6 +92,8 @@ func (f *Flags) Config(dataDir string, log *slog.Logger) (node.Config, error) {
 		return node.Config{}, errors.New("--max-sessions must be 1 or more")
 	case f.approvalTimeoutMS < 1 || f.approvalTimeoutMS > maxWaitMS:
 		return node.Config{}, errors.New("--permission-timeout-ms must be between 1 and a year")
+	case f.setupTimeoutMS < 1 || f.setupTimeoutMS > maxWaitMS:
+		return node.Config{}, errors.New("--setup-timeout-ms must be between 1 and a year")
 	case f.hostGraceMS < 0 || f.hostGraceMS > maxWaitMS:
 		return node.Config{}, errors.New("--host-grace-ms must be between 0 and a year")
 	}
@@ -105,6 +110,7 @@ func (f *Flags) Config(dataDir string, log *slog.Logger) (node.Config, error) {
 		PrivateDirs:     privateDirs,
 		KeeperCommand:   []string{self, keeperChild},
 		ApprovalTimeout: time.Duration(f.approvalTimeoutMS) * time.Millisecond,
+		SetupTimeout:    time.Duration(f.setupTimeoutMS) * time.Millisecond,
 		HostGrace:       time.Duration(f.hostGraceMS) * time.Millisecond,
 	}
 	if cfg.Limits.Folders, err = folderList(f.limits.Folders); err != nil {

@@ -49,7 +49,7 @@ test("a workspace's worktrees, from their settings through a failed set-up to it
   await button(page, "Edit the command…").click();
   await settings.getByLabel("Set-up command").fill("true");
   await button(settings, "Save").click();
-  await button(page, "Run the set-up again").click();
+  await button(page, "Try again").click();
   await expect(page.getByText("Turn completed")).toBeVisible();
   await expect(page.getByRole("link", { name: /^Changes on .*tea.* 1 file/ })).toBeVisible();
   expect((await fleet.api("GET /api/worktrees")).items).toMatchObject([{ base: "release", changedFiles: 1 }]);

@@ -63,7 +63,11 @@ export function WorktreeFields({ form: { where, choose, plan } }: { form: Start 
           <Switch
             label="Run the set-up command"
             hint={
-              forbidden ? `The owner of ${plan.node?.name} does not allow it.` : <code className="line-clamp-2 break-all">{setup}</code>
+              forbidden ? (
+                `The owner of ${plan.node?.name} does not allow it.`
+              ) : (
+                <code className="line-clamp-3 whitespace-pre-line break-all">{setup}</code>
+              )
             }
             checked={!where.skipSetup}
             disabled={forbidden}

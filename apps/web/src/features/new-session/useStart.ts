@@ -7,6 +7,7 @@ import { type Placement, sessionLabel } from "@/api/types";
 import { draftOf, newSessionDraft } from "@/features/composer/drafts";
 import { attemptFor, blank, isBlank } from "@/features/composer/message";
 import { carrying, mayHaveArrived, whyNotSent } from "@/features/composer/upload";
+import { patiently } from "@/features/worktrees/queries";
 import { savedStore } from "@/lib/saved";
 import { toast, toastError } from "@/ui/toasts";
 import { obstacleTo } from "./obstacle";
@@ -59,7 +60,8 @@ export function useStart(catalog: Catalog, preset: Preset = {}, onStarted?: () =
       draft.update({ message: { ...message, attempt } });
       try {
         const params = { header: { "Idempotency-Key": attempt.key } };
-        const session = sessions.put(await call(api.POST("/api/sessions", { params, ...(await carrying(message, fields)) })));
+        const request = { params, ...(await carrying(message, fields)), ...(where.value === "new" && patiently()) };
+        const session = sessions.put(await call(api.POST("/api/sessions", request)));
         last.set(used);
         where.remember();
         // The form may have been closed, opened again and written in meanwhile.

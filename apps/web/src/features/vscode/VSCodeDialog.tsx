@@ -67,7 +67,13 @@ export default function VSCodeDialog({ nodeId, path, onClose }: { nodeId: string
       <CopyBox label="Copy the path" text={path} />
       {links && node ? (
         <div className="space-y-2">
-          <WayLink {...way("local")} href={links.local} icon={Laptop} name="On this computer" detail={`If you are at ${node.name}.`} />
+          <WayLink
+            {...way("local")}
+            href={links.local}
+            icon={Laptop}
+            name="On this computer"
+            detail={`If this computer is the Node “${node.name}”.`}
+          />
           {links.ssh ? (
             <WayLink
               {...way("ssh")}

@@ -89,7 +89,7 @@ function Details({ session, tail, workspace, signal, approval, more }: Live & Om
       <div className="mb-2 flex h-5 items-center gap-1.5 overflow-hidden whitespace-nowrap text-ink-faint text-xs">
         <SessionStatus session={session} />
         <Badges session={session} />
-        <BranchLink session={session} className="z-2 ml-1" />
+        <BranchLink brief session={session} className="z-2 ml-1" />
       </div>
       {!asked && <Progress session={session} tail={tail} brief={signal !== undefined} />}
       {asked && (

@@ -8,6 +8,7 @@ import { Button } from "@/ui/Button";
 import { Dialog } from "@/ui/Dialog";
 import { Notice, Problem } from "@/ui/Notice";
 import { toast } from "@/ui/toasts";
+import { useLateError } from "@/ui/useLateError";
 
 const kinds: Record<string, [LucideIcon, (id: string) => string] | undefined> = {
   session: [Bot, (id) => `/sessions/${id}`],
@@ -39,9 +40,11 @@ function BlockerRow({ blocker: { resource, id, name, reason }, onLeave }: { bloc
 }
 
 export default function ArchiveDialog({ workspace: { id, name }, onClose }: { workspace: Workspace; onClose: () => void }) {
+  const lateError = useLateError();
   const archive = useMutation({
     meta: { inline: true },
     mutationFn: () => call(api.POST("/api/workspaces/{id}/archive", { params: byId(id) })),
+    onError: lateError,
     onSuccess(workspace) {
       onClose();
       workspaces.put(workspace);

@@ -10,8 +10,9 @@ import { Dialog } from "@/ui/Dialog";
 import { Notice, Problem } from "@/ui/Notice";
 import { toast } from "@/ui/toasts";
 import { Unread } from "@/ui/Unread";
+import { useLateError } from "@/ui/useLateError";
 import { Paths } from "./Paths";
-import { type Worktree, worktrees } from "./queries";
+import { patiently, type Worktree, worktrees } from "./queries";
 
 function LiveSession({ session }: { session: Session }) {
   const stop = useMutation({
@@ -37,15 +38,19 @@ export default function ArchiveDialog({ worktree: { id, name, base }, onClose }:
     gcTime: 0,
   });
   const preview = read.data;
+  const lateError = useLateError();
   const archive = useMutation({
     meta: { inline: true },
-    mutationFn: (force: boolean) => call(api.POST("/api/worktrees/{id}/archive", { params: byId(id), body: { force } })),
+    mutationFn: (force: boolean) => call(api.POST("/api/worktrees/{id}/archive", { params: byId(id), body: { force }, ...patiently() })),
     onSuccess({ worktree, savedRef }) {
       onClose();
       worktrees.put(worktree);
       toast(savedRef ? `Archived “${name}”. Its work is saved, and Restore brings it back.` : `Archived “${name}”.`);
     },
-    onError: () => void read.refetch(),
+    onError(error) {
+      lateError(error);
+      void read.refetch();
+    },
   });
   const force = preview?.needsForce ?? false;
   const ready = preview?.blockers.length === 0 && (approves || !force);

@@ -5,11 +5,17 @@ import type { Session } from "@/api/types";
 import { count } from "@/lib/format";
 import { useWorktree } from "./queries";
 
-/** The branch of a session in a worktree, which leads to its changes. */
-export const BranchLink = ({ session: { worktreeId }, className }: { session: Session; className?: string }) =>
-  worktreeId && <Branch worktreeId={worktreeId} className={className} />;
+interface Look {
+  /** Only the last part of its name, where room is short. */
+  brief?: boolean;
+  className?: string;
+}
 
-function Branch({ worktreeId, className }: { worktreeId: string; className?: string }) {
+/** The branch of a session in a worktree, which leads to its changes. */
+export const BranchLink = ({ session: { worktreeId }, ...look }: Look & { session: Session }) =>
+  worktreeId && <Branch worktreeId={worktreeId} {...look} />;
+
+function Branch({ worktreeId, brief, className }: Look & { worktreeId: string }) {
   const worktree = useWorktree(worktreeId);
   if (!worktree) return null;
   const { branch, state, changedFiles } = worktree;
@@ -23,7 +29,7 @@ function Branch({ worktreeId, className }: { worktreeId: string; className?: str
     >
       <GitBranch className="size-3.5" />
       <span className="sr-only">Changes on </span>
-      <span className="truncate">{branch}</span>
+      <span className="truncate">{brief ? branch.split("/").at(-1) : branch}</span>
       {note && <span className="shrink-0 whitespace-nowrap"> · {note}</span>}
     </Link>
   );

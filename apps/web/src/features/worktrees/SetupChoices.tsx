@@ -23,7 +23,7 @@ export default function SetupChoices({ session }: { session: Session }) {
   return (
     <div className="mb-2 flex flex-wrap gap-2 max-md:*:flex-auto">
       <Button tone="primary" icon={RotateCw} {...button(false)}>
-        Run the set-up again
+        Try again
       </Button>
       <Button icon={SkipForward} {...button(true)}>
         Go on without it

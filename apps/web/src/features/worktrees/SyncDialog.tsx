@@ -12,7 +12,7 @@ import { Dialog } from "@/ui/Dialog";
 import { Notice, Problem } from "@/ui/Notice";
 import { toast, toastError } from "@/ui/toasts";
 import { Paths } from "./Paths";
-import type { Worktree } from "./queries";
+import { patiently, type Worktree } from "./queries";
 
 const outcome = ({ name, base }: Worktree, { result, commits }: Schema<"WorktreeSync">) =>
   result === "conflicted"
@@ -33,7 +33,7 @@ export default function SyncDialog({ worktree, onClose }: { worktree: Worktree; 
   }
   const sync = useMutation({
     meta: { inline: true },
-    mutationFn: () => call(api.POST("/api/worktrees/{id}/sync", { params: byId(worktree.id) })),
+    mutationFn: () => call(api.POST("/api/worktrees/{id}/sync", { params: byId(worktree.id), ...patiently() })),
     onSuccess(result) {
       if (result.result === "synced" && !result.notice) {
         toast(outcome(worktree, result));

@@ -2,7 +2,7 @@ import { lazy } from "react";
 import { api, byId, call } from "@/api/client";
 import { openDialog } from "@/ui/Dialogs";
 import { toast, toastError } from "@/ui/toasts";
-import { type Worktree, worktrees } from "./queries";
+import { patiently, type Worktree, worktrees } from "./queries";
 
 const ArchiveDialog = lazy(() => import("./ArchiveDialog"));
 const SyncDialog = lazy(() => import("./SyncDialog"));
@@ -13,6 +13,6 @@ export const syncWorktree = (worktree: Worktree) => openDialog((close) => <SyncD
 export const askToArchive = (worktree: Worktree) => openDialog((close) => <ArchiveDialog worktree={worktree} onClose={close} />);
 
 export const restoreWorktree = ({ id }: Worktree) =>
-  call(api.POST("/api/worktrees/{id}/restore", { params: byId(id) }))
+  call(api.POST("/api/worktrees/{id}/restore", { params: byId(id), ...patiently() }))
     .then(worktrees.put)
     .then(({ name }) => toast(`Restored “${name}”.`), toastError);

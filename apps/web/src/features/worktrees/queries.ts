@@ -50,3 +50,6 @@ export function useWorktreeRead(id: string | undefined) {
 }
 
 export const useWorktree = (id: string | undefined) => useWorktreeRead(id).data;
+
+/** Part of a request that checks files out or fetches, which in a large repository takes minutes. */
+export const patiently = () => ({ signal: AbortSignal.timeout(15 * 60_000) });
