@@ -21,6 +21,7 @@ const (
 	asks                // waits for an approval or an answer, with any further turn in its queue
 	stopped             // is stopped
 	away                // is at work when its Node goes offline
+	offers              // has left work in a worktree, for review
 )
 
 // part is one of the demo's sessions.
@@ -51,6 +52,7 @@ func cast() []*part {
 		{file: "refunds", name: "Idempotent refunds", workspace: "payments-api", node: "build-server", tags: tags(feature), role: asks, past: 1},
 		{file: "webhooks", name: "Review webhook retries", workspace: "payments-api", node: "build-server", tags: tags(review), role: works, past: 1},
 		{file: "ledger", name: "Flaky ledger test", workspace: "payments-api", node: "laptop", tags: tags(bug), past: 1},
+		{file: "limits", name: "Rate-limit refunds", workspace: "payments-api", node: "laptop", tags: tags(feature), role: offers, past: 1},
 		{file: "discount", name: "Discount applied twice", workspace: "storefront", node: "laptop", tags: tags(bug, release), role: asks},
 		{file: "react", name: "Upgrade to React 19", workspace: "storefront", node: "sandbox", tags: tags(upkeep), role: works, yolo: true, past: 1},
 		{file: "checkout", name: "Checkout by keyboard", workspace: "storefront", node: "laptop", tags: tags(tag("accessibility", "pink")), past: 1},

@@ -17,7 +17,11 @@ func (s *stage) enter(ctx context.Context, p *part) error {
 	if err != nil {
 		return err
 	}
-	session, err := s.host.CreateSession(ctx, fleet.SessionRequest{PlacementID: placementID, Name: p.name, YOLO: &p.yolo})
+	req := fleet.SessionRequest{PlacementID: placementID, Name: p.name, YOLO: &p.yolo}
+	if p.role == offers {
+		req.Worktree = new(fleet.WorktreeOptions)
+	}
+	session, err := s.host.CreateSession(ctx, req)
 	if err != nil {
 		return err
 	}
@@ -33,6 +37,8 @@ func (s *stage) enter(ctx context.Context, p *part) error {
 	switch p.role {
 	case rests:
 		return nil
+	case offers:
+		return s.leaveWork(ctx, p, session)
 	case stopped:
 		_, err := s.host.Stop(ctx, session.ID)
 		return err

@@ -120,16 +120,17 @@ func TestTheVisitorFindsEveryKindOfSession(t *testing.T) {
 		"Nodes online":     {count(nodes, func(n fleet.Node) bool { return n.Online }), 3},
 		"Nodes":            {len(nodes), 4},
 		"workspaces":       {len(list[fleet.Workspace](b, "/api/workspaces")), 5},
-		"named and tagged": {having(func(s fleet.Session) bool { return s.Name != "" && len(s.Tags) > 0 }), 12},
+		"named and tagged": {having(func(s fleet.Session) bool { return s.Name != "" && len(s.Tags) > 0 }), 13},
 		"streaming": {having(func(s fleet.Session) bool {
 			return s.State == fleet.StateRunning && s.PendingApprovals+s.PendingQuestions == 0
 		}), 3},
 		"YOLO":              {having(func(s fleet.Session) bool { return s.YOLO }), 1},
 		"with a queue":      {having(func(s fleet.Session) bool { return s.Queued > 0 }), 1},
-		"with a past":       {having(func(s fleet.Session) bool { return s.LastOutcome == fleet.Completed }), 10},
+		"with a past":       {having(func(s fleet.Session) bool { return s.LastOutcome == fleet.Completed }), 11},
 		"stopped":           {in(fleet.StateStopped), 1},
 		"commands to allow": {count(approvals, func(a fleet.Approval) bool { return a.Kind == "execute" }), 1},
 		"asked by a rule":   {count(approvals, func(a fleet.Approval) bool { return len(a.Ruling.Rules) > 0 }), 1},
+		"to review":         {count(list[fleet.Worktree](b, "/api/reviews"), func(w fleet.Worktree) bool { return w.ChangedFiles == 3 }), 1},
 		"questions":         {len(list[fleet.Question](b, "/api/questions")), 1},
 		"diffs to allow":    {count(approvals, func(a fleet.Approval) bool { return len(a.Diffs) > 0 }), 1},
 	} {
@@ -161,7 +162,7 @@ func TestItAnswersTheVisitorAndMovesOnWithoutGrowing(t *testing.T) {
 			return !slices.ContainsFunc(first, func(old fleet.Session) bool { return old.ID == s.ID })
 		})
 		memories, _ := filepath.Glob(filepath.Join(b.temp, "*", "agents", "*"))
-		return len(now) == 12 && fresh >= 3 && len(memories) == 12
+		return len(now) == 13 && fresh >= 3 && len(memories) == 13
 	})
 	for _, line := range list[fleet.Activity](b, "/api/activity?limit=1000") {
 		if line.Kind == "turn_ended" && line.Result == "failed" {

@@ -101,6 +101,7 @@ func (s *stage) addNode(ctx context.Context, cfg node.Config) error {
 		return err
 	}
 	cfg.DataDir, cfg.ChatsDir, cfg.Limits.Folders = filepath.Join(s.root, "nodes", cfg.Name), filepath.Join(home, "chats"), []string{home}
+	cfg.WorktreesDir = filepath.Join(home, "worktrees")
 	cfg.HostURL, cfg.HostID, cfg.HostFingerprint, cfg.Grant, cfg.Logger = s.address, s.host.ID(), s.host.Fingerprint(), grant.Grant, s.log
 	n, err := node.Open(ctx, cfg)
 	if err != nil {
@@ -155,7 +156,7 @@ func (s *stage) placement(ctx context.Context, p *part) (string, error) {
 		return found.Items[0].ID, nil
 	}
 	dir := filepath.Join(s.root, p.node, p.workspace)
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	if err := checkOut(ctx, p.workspace, dir); err != nil {
 		return "", err
 	}
 	made, err := s.host.CreatePlacement(ctx, fleet.PlacementRequest{WorkspaceID: where.WorkspaceID, NodeID: where.NodeID, LocalPath: dir})
