@@ -1,12 +1,7 @@
 import { expect, test } from "../e2e/support/test";
+import { report } from "./support";
 
 const runs = 7;
-
-const quantile = (values, q) => values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * q))];
-const report = (name, values) =>
-  console.log(
-    `${name}: median ${quantile(values, 0.5).toFixed(0)} ms, p95 ${quantile(values, 0.95).toFixed(0)} ms, worst ${Math.max(...values).toFixed(0)} ms (${values.length} samples)`,
-  );
 
 /** In the page: `painted(text)` resolves to the time just after the first frame in which the transcript's end, with that text, is in sight. */
 function instrument() {

@@ -13,7 +13,7 @@ import { Keys } from "./Keys";
 import type { TypeAhead } from "./open";
 import { rank } from "./rank";
 import { apple } from "./shortcut";
-import { type Target, useOtherTargets, useSessionTargets, useTranscriptTarget } from "./targets";
+import { type Target, useOtherTargets, useSessionTargets, useTranscriptTarget, useWorktreeTargets } from "./targets";
 
 /** However many match, only these are drawn. */
 const maxRows = 50;
@@ -27,11 +27,12 @@ export function Palette({ ahead, onClose }: { ahead: TypeAhead; onClose: () => v
   const [entered, setEntered] = useState(false);
   const sessionTargets = useSessionTargets();
   const others = useOtherTargets();
+  const worktrees = useWorktreeTargets();
   const list = useQuery(sessions.query());
   const older = useStore(hasOlderSessions);
   const searching = query.trim() !== "";
   const found = searching
-    ? rank([...others, ...(sessionTargets ?? [])], query)
+    ? rank([...others, ...(sessionTargets ?? []), ...worktrees], query)
     : [...(sessionTargets ?? []).slice(0, sessionsAtRest), ...others];
   const transcripts = useTranscriptTarget(query);
   // Not before the sessions have loaded, or it would keep the selection from the one that was meant.

@@ -23,6 +23,7 @@ import { muted } from "@/features/alerts/tones";
 import { useContextActions } from "@/features/context/targets";
 import { openNewSession } from "@/features/new-session/open";
 import { openConnectNode } from "@/features/nodes/open";
+import { useReviewTargets } from "@/features/review/targets";
 import { statusOf } from "@/features/sessions/status";
 import { useSections } from "@/features/settings/sections";
 import { useTerminalTargets } from "@/features/terminals/targets";
@@ -32,7 +33,7 @@ import { type Findable, plain } from "./rank";
 
 export interface Target extends Findable {
   id: string;
-  group: "Sessions" | "Actions" | "Go to" | "Workspaces" | "Settings" | "Transcripts";
+  group: "Sessions" | "Actions" | "Go to" | "Workspaces" | "Worktrees" | "Settings" | "Transcripts";
   label: string;
   detail?: string;
   icon?: LucideIcon;
@@ -119,6 +120,8 @@ export function useOtherTargets(): Target[] {
     }),
   ];
 }
+
+export const useWorktreeTargets = (): Target[] => useReviewTargets().map((fields) => target(fields, "review diff worktree"));
 
 /** Takes what was typed to the search of all transcripts. */
 export function useTranscriptTarget(query: string): Target {

@@ -5,6 +5,7 @@ import { Virtualizer, type VirtualizerHandle } from "virtua";
 import { Visible } from "@/features/approvals/Visible";
 import { onTouchScreen } from "@/features/composer/TextBox";
 import { Tally } from "@/features/diff/DiffLine";
+import { plain } from "@/features/palette/rank";
 import { count } from "@/lib/format";
 import { composes } from "@/lib/keys";
 import { useStore } from "@/lib/store";
@@ -12,8 +13,6 @@ import { Input } from "@/ui/Field";
 import { useReading } from "./context";
 import { type ChangedFile, folderOf } from "./queries";
 import { StatusIcon } from "./status";
-
-const plain = (text: string) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
 
 /** The changed files by folder, with a filter. It narrows this list, and never the diff. */
 export function FileList({ filterRef, onChosen }: { filterRef?: Ref<HTMLInputElement>; onChosen: () => void }) {
