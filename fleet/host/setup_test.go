@@ -3,6 +3,7 @@
 package host_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -196,4 +197,25 @@ func TestNoTerminalsForbidsASetup(t *testing.T) {
 	p.WaitState(must(p.Client.CreateSession(t.Context(), req)).ID, fleet.StateIdle)
 	p.WaitState(p.Start("").ID, fleet.StateIdle)
 	p.expectRuns(0)
+}
+
+func TestASessionStartsThoughItsCallerLeavesDuringTheCheckout(t *testing.T) {
+	p := newProject(t, counted, nil)
+	p.repo.Commit(".gitattributes", "README.md filter=slow\n")
+	p.repo.Git("config", "filter.slow.smudge", "touch '"+p.repo.Path("begun")+"'; until [ -e '"+p.repo.Path("go")+"' ]; do sleep 0.02; done; cat")
+	ctx, leave := context.WithCancel(t.Context())
+	req := fleet.SessionRequest{PlacementID: p.Nodes[0].PlacementID, Worktree: &fleet.WorktreeOptions{}}
+	started := make(chan fleet.Session, 1)
+	go func() {
+		s, _ := p.Host.CreateSession(ctx, req)
+		started <- s
+	}()
+	p.Eventually("the checkout to begin", func() bool {
+		_, err := os.Stat(p.repo.Path("begun"))
+		return err == nil
+	})
+	leave()
+	p.repo.Write("go", "")
+	p.WaitState((<-started).ID, fleet.StateIdle)
+	p.expectRuns(1)
 }
