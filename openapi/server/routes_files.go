@@ -103,7 +103,13 @@ func (s *server) readFile(w http.ResponseWriter, r *http.Request, root fleet.Fil
 	if read.Path = path; r.Method == http.MethodHead {
 		read.Length = sniffed
 	}
-	content, err := s.host.ReadFile(r.Context(), root, read)
+	ctx := r.Context()
+	if s.auth != nil { // a slow download can outlast its caller's access. The middleware sees to an upload.
+		var release func()
+		ctx, _, release = s.auth.Hold(ctx)
+		defer release()
+	}
+	content, err := s.host.ReadFile(ctx, root, read)
 	if err != nil {
 		return err
 	}

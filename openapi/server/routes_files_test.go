@@ -9,6 +9,7 @@ import (
 
 func callFileRoutes(c caller) {
 	n := c.AddNode(func(cfg *node.Config) { cfg.ExtraRoots = []string{c.t.TempDir()} })
+	c.Nodes = c.Nodes[len(c.Nodes)-1:] // the first has been forgotten by now
 	extra := must(c.Client.Node(c.t.Context(), n.ID)).ExtraRoots[0].ID
 	worktree := must(c.Client.CreateWorktree(c.t.Context(), fleet.WorktreeRequest{PlacementID: c.placeRepository("files").ID})).ID
 	for _, root := range []string{"placements/" + n.PlacementID, "worktrees/" + worktree, "roots/" + extra} {

@@ -165,6 +165,7 @@ func TestAWindowsNodeUnderWine(t *testing.T) {
 		{"keeps its data folder to itself", (*wine).locksItsFolder},
 		{"streams a turn and asks before it writes", (*wine).streamsAndAsks},
 		{"hands a shim its arguments whole", (*wine).runsShims},
+		{"serves its files, and no device or stream", (*wine).servesFiles},
 		{"re-attaches after it is killed", (*wine).reattaches},
 		{"loses a keeper with its whole tree", (*wine).losesAKeeper},
 		{"stops a stubborn tree", (*wine).stopsAStubbornTree},

@@ -25,6 +25,8 @@ const (
 type Finder struct {
 	mu      sync.Mutex
 	indexes map[string]func() *index // by the root's path
+
+	unkept sync.Mutex // with no room for another index, one root at a time is read
 }
 
 // Find returns the paths that best match a search.
@@ -62,6 +64,8 @@ func (f *Finder) index(ctx context.Context, r *Root) *index {
 	}
 	if len(f.indexes) >= maxIndexes {
 		f.mu.Unlock()
+		f.unkept.Lock()
+		defer f.unkept.Unlock()
 		return r.scan(ctx)
 	}
 	var made *index

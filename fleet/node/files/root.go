@@ -157,7 +157,7 @@ type refusal struct {
 func (r refusal) Error() string { return r.text }
 
 var (
-	errOutside   = refusal{fleet.ErrForbidden, "is a link that leads out of the folder that is browsed"}
+	errOutside   = refusal{fleet.ErrForbidden, "leads, by a link, out of the folder that is browsed"}
 	errPrivate   = refusal{fleet.ErrForbidden, "is in one of Fleet's own data folders, which stay closed"}
 	errGit       = refusal{fleet.ErrForbidden, "is among git's own files, where an upload could make git run it"}
 	errChanged   = refusal{fleet.ErrConflict, "changed while it was being opened; try again"}

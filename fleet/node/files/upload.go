@@ -126,7 +126,9 @@ func (u *Upload) publish() error {
 func (u *Upload) Close() {
 	if u.file != nil {
 		u.file.Close()
-		_ = u.at.folder().Remove(u.part)
+		if dir := u.at.folder(); dir.Remove(u.part) != nil {
+			_ = os.Remove(filepath.Join(dir.path, u.part)) // on Windows an os.Root needs a newer system call, which Wine lacks
+		}
 	}
 	if u.note != "" {
 		_ = os.Remove(u.note)
