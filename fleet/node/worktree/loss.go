@@ -130,7 +130,7 @@ func (t *Tree) unhide(ctx context.Context, index git.Git) error {
 	items, err := index.Items(ctx, "ls-files", "-z", "-v")
 	var hidden []string
 	for _, item := range items {
-		if strings.Contains("hsS", item[:1]) && exists(t.onDisk(item[2:])) {
+		if strings.ContainsAny(item[:1], "hsS") && exists(t.onDisk(item[2:])) {
 			hidden = append(hidden, item[2:])
 		}
 	}

@@ -56,11 +56,12 @@ func (t *Tree) finishMove(ctx context.Context, resumed bool) error {
 	if tip, _ := t.resolve(ctx, heads+t.Branch); err == nil && tip[0] != m.Head {
 		err = t.git.Run(ctx, "update-ref", "-m", "fleet: take in "+t.Base, heads+t.Branch, m.Head, m.FromHead)
 	}
-	if err == nil {
+	switch {
+	case err == nil:
 		t.Notice = sentences(t.Notice, t.followSubmodules(ctx, m.FromTree, m.Tree))
-	} else if touched {
+	case touched:
 		t.undoMove(ctx, m)
-	} else if resumed {
+	case resumed:
 		t.noteCutShort(ctx, m.From, err)
 	}
 	t.Move = nil
