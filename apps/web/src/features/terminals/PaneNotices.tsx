@@ -41,7 +41,11 @@ export function PaneNotices({ terminal, view, link, status }: { terminal: Termin
   return (
     <>
       <div aria-live="polite" className="pointer-events-none absolute inset-x-3 top-2 z-20 flex flex-col items-end gap-2">
-        {terminal.ended || link.state === "ended" ? null : !terminal.online ? (
+        {terminal.ended || link.state === "ended" ? null : !terminal.online && node?.online ? (
+          <Note icon={icon} text={`${node.name} does not list this terminal. It has probably ended.`}>
+            <Button onClick={() => closeTerminal(terminal)}>Close</Button>
+          </Note>
+        ) : !terminal.online ? (
           <Note icon={icon} text={`${node?.name ?? "Its Node"} is offline. ${fate}`} />
         ) : link.state === "lost" ? (
           <Note

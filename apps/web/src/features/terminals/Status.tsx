@@ -18,7 +18,7 @@ export function statusOf(terminal: Terminal, link?: Link): Status {
       ? { label: `Exited with ${code}`, icon: CircleAlert, tone: "text-danger" }
       : { label: "Ended", icon: CircleSlash, tone: faint };
   }
-  if (!terminal.online) return { label: "Node offline", icon: Unplug, tone: faint };
+  if (!terminal.online) return { label: "Offline", icon: Unplug, tone: faint };
   switch (link?.state) {
     case undefined:
       return { label: "Running", icon: SquareTerminal, tone: faint };

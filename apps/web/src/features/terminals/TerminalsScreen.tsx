@@ -17,18 +17,17 @@ import { openOptions } from "./OptionsDialog";
 import { openNewTerminal, useCanUseTerminals } from "./open";
 import { Panes } from "./Panes";
 import { resizeFont } from "./preferences";
-import { keep, remains, withRemains } from "./remains";
+import { keep, remains, useWithRemains } from "./remains";
 import { useShow } from "./start";
 import { focusTab, renaming, Tabs } from "./Tabs";
 import { TerminalList } from "./TerminalList";
 import { openTmux } from "./TmuxDialog";
-import { byAge, closeTerminal, type Terminal, terminals } from "./terminals";
+import { closeTerminal, type Terminal, terminals } from "./terminals";
 
 export default function TerminalsScreen() {
   const allowed = useCanUseTerminals();
   const read = useQuery({ ...terminals.query(), enabled: allowed });
-  const kept = useStore(remains);
-  if (allowed && read.data) return <Terminals list={withRemains(read.data, kept).sort(byAge)} />;
+  if (allowed && read.data) return <Terminals listed={read.data} />;
   return (
     <>
       <PageHeader title="Terminals" />
@@ -45,15 +44,17 @@ export default function TerminalsScreen() {
   );
 }
 
-function Terminals({ list }: { list: Terminal[] }) {
+function Terminals({ listed }: { listed: Terminal[] }) {
   const { terminalId } = useParams({ strict: false });
   const phone = usePhone();
   const show = useShow();
   const [onTab, setOnTab] = useState(false);
+  const picked = useStore(tiles);
+  const asTiles = useStore(tiling) && !phone;
+  const list = useWithRemains(listed, (id) => id === terminalId || (asTiles && picked.includes(id)));
   const ids = list.map(({ id }) => id);
   const active = list.find(({ id }) => id === terminalId);
-  const chosen = tilesAmong(ids, useStore(tiles));
-  const tiled = useStore(tiling) && !phone ? chosen : undefined;
+  const tiled = asTiles ? tilesAmong(ids, picked) : undefined;
   // A terminal that is no tile shows alone, as a tab does.
   const shown = !active ? [] : tiled?.includes(active.id) ? ids.filter((id) => tiled.includes(id)) : [active.id];
   const at = ids.indexOf(terminalId ?? "");
@@ -68,7 +69,6 @@ function Terminals({ list }: { list: Terminal[] }) {
   const focusFirst = useEffectEvent(() => phone || (terminalId && focusWanted.set(terminalId)));
   useEffect(() => void focusFirst(), []);
 
-  // Only a change says that one is gone: a Host that has just started lists none until their Nodes are back.
   const dropped = useEffectEvent((id: string) => {
     if (!remains.get().has(id)) keep(id, { terminal: shown.includes(id) ? list[ids.indexOf(id)] : undefined });
   });

@@ -118,6 +118,8 @@ export class Attachment {
       this.#drop(this.link.get());
       // Resetting these modes lets what it left be painted and selected.
       xterm.write("\x18\x1b[?25l\x1b[?1000l\x1b[?2026l", () => this.link.set({ state: "ended", exitCode: frame.exitCode }));
+    } else if (frame.type === "error" && frame.code === "not_found") {
+      this.#drop({ state: "lost" }); // a Host that has just started knows of none; if it has really gone, the list says so
     } else if (frame.type === "error") {
       const passing = frame.code === "node_offline" || frame.code === "unavailable";
       if (!passing) this.#socket.stop();

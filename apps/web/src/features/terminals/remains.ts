@@ -1,5 +1,6 @@
+import { useState } from "react";
 import { onChange } from "@/api/stream";
-import { createStore } from "@/lib/store";
+import { createStore, useStore } from "@/lib/store";
 import type { Terminal } from "./terminals";
 
 /**
@@ -23,10 +24,20 @@ export function keep(id: string, kept: Remains) {
 
 export const dismiss = (id: string) => keep(id, {});
 
-export const withRemains = (listed: Terminal[], kept: Map<string, Remains>) => [
-  ...listed.filter(({ id }) => !kept.has(id)),
-  ...[...kept.values()].flatMap(({ terminal }) => terminal ?? []),
-];
+/**
+ * The terminals to show, oldest first. A Host that has just started lists none until their Nodes are back, so one that is in use and
+ * leaves the list with no word stays, as offline: its screen, the layout and the focus then outlast the restart.
+ */
+export function useWithRemains(listed: Terminal[], inUse: (id: string) => boolean): Terminal[] {
+  const kept = useStore(remains);
+  const [last, setLast] = useState({ listed, all: listed });
+  const unlisted = last.all.filter(({ id }) => inUse(id) && !listed.some((other) => other.id === id));
+  const all = [...listed, ...unlisted.map((terminal) => ({ ...terminal, online: false }))];
+  if (last.listed !== listed) setLast({ listed, all });
+  return [...all.filter(({ id }) => !kept.has(id)), ...[...kept.values()].flatMap(({ terminal }) => terminal ?? [])].sort(byAge);
+}
+
+const byAge = (a: Terminal, b: Terminal) => Date.parse(a.createdAt) - Date.parse(b.createdAt) || a.id.localeCompare(b.id);
 
 // One that tmux kept can come back, as when its Node allows terminals again.
 onChange("terminal", ({ id, value }) => {

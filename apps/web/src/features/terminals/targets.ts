@@ -5,7 +5,7 @@ import type { Target } from "@/features/palette/targets";
 import { focusWanted } from "./layout";
 import { openNewTerminal, useCanUseTerminals } from "./open";
 import { openTmux } from "./TmuxDialog";
-import { byAge, labelOf, terminals } from "./terminals";
+import { labelOf, terminals } from "./terminals";
 
 /** What the palette offers of terminals, each with other words by which it is found. */
 export function useTerminalTargets(): [Omit<Target, "name" | "words">, string][] {
@@ -19,7 +19,7 @@ export function useTerminalTargets(): [Omit<Target, "name" | "words">, string][]
       "shell cli open",
     ],
     [{ id: "tmux", group: "Actions", label: "Attach a tmux session…", icon: Cable, run: () => openTmux() }, "terminal"],
-    ...open.toSorted(byAge).map((terminal): ReturnType<typeof useTerminalTargets>[number] => {
+    ...open.map((terminal): ReturnType<typeof useTerminalTargets>[number] => {
       const { id, localPath } = terminal;
       const run = () => navigate({ to: "/terminals/{-$terminalId}", params: { terminalId: id } }).then(() => focusWanted.set(id));
       return [{ id, group: "Go to", label: labelOf(terminal), detail: localPath, icon: SquareTerminal, run }, "terminal"];

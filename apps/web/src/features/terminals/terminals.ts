@@ -1,5 +1,5 @@
 import { cache } from "@/api/cache";
-import { api, byId, call, readAll } from "@/api/client";
+import { api, byId, call, hasCode, readAll } from "@/api/client";
 import { liveList } from "@/api/live";
 import { nodes } from "@/api/resources";
 import type { Schema } from "@/api/types";
@@ -14,8 +14,6 @@ export const terminals = liveList({
   idOf: (terminal) => terminal.id,
   read: () => readAll((query) => api.GET("/api/terminals", { params: { query } })),
 });
-
-export const byAge = (a: Terminal, b: Terminal) => Date.parse(a.createdAt) - Date.parse(b.createdAt) || a.id.localeCompare(b.id);
 
 export const doingOf = (terminal: Terminal) => terminal.title || terminal.command || terminal.program;
 
@@ -39,7 +37,8 @@ export async function closeTerminal({ id }: Terminal) {
       : "Whatever runs in it will be ended.";
     confirmThen({ title: `Close ${labelOf(now)}?`, action: "Close the terminal", text, run });
   } catch (error) {
-    toastError(error);
+    if (hasCode(error, "not_found")) dismiss(id);
+    else toastError(error);
   }
 }
 
