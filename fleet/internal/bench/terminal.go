@@ -36,9 +36,10 @@ type shell struct {
 }
 
 func (b *bench) shell() *shell {
-	t := must(b.Client.OpenTerminal(b.ctx, fleet.TerminalRequest{PlacementID: b.node.PlacementID}))
+	t := must(b.Client.OpenTerminal(b.ctx, fleet.TerminalRequest{PlacementID: b.node.PlacementID, Cols: benchSize.Cols, Rows: benchSize.Rows}))
 	s := &shell{TerminalConn: must(b.Client.AttachTerminal(b.ctx, t.ID, benchSize))}
 	must(s.run("", "ready$ "))
+	must(s.run("echo drained$?\r", "drained0\r\n\x1b[?2004hready$ ")) // a prompt may have been drawn twice
 	return s
 }
 
@@ -92,6 +93,9 @@ func (b *bench) terminals(tmux string) {
 		var through, bare int
 		throughTime := timed(func() { through = must(flood.run(c.command+"\r", "ready$ ")) })
 		bareTime := timed(func() { bare = barePTY(c.command) })
+		if through < bare {
+			check(fmt.Errorf("%d of %d bytes arrived", through, bare))
+		}
 		rate, bareRate := float64(through)/1e6/throughTime.Seconds(), float64(bare)/1e6/bareTime.Seconds()
 		b.report("%s: %.1f MB/s, %.0f%% of a bare PTY's %.1f MB/s", c.what, rate, 100*rate/bareRate, bareRate)
 	}

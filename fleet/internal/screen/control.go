@@ -222,7 +222,7 @@ func (s *Screen) setMode(mode int, on bool) (known bool) {
 			s.hidden, s.lines = s.lines, make([]line, s.rows)
 			s.erase(2, true)
 		} else if mode != 1048 && !on && s.hidden != nil {
-			s.hidden, s.lines = nil, s.hidden
+			s.hidden, s.lines, s.saved[1] = nil, s.hidden, cursor{}
 		}
 		if !on && mode >= 1048 {
 			s.restore()

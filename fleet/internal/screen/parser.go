@@ -31,7 +31,7 @@ func (s *Screen) Write(out, p []byte) []byte {
 		n, pass := 1, true
 		switch c := p[i]; {
 		case c >= ' ' && c < 0x7f:
-			s.print(rune(c))
+			n = s.printASCII(p[i:])
 		case c == esc:
 			n, pass = s.sequence(p[i:])
 		case c < utf8.RuneSelf:

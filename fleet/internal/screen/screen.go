@@ -136,6 +136,26 @@ func (s *Screen) print(r rune) {
 	s.x += w
 }
 
+// printASCII prints one character or more of those at the start of p, and returns how many. Most output only adds to the end of a line.
+func (s *Screen) printASCII(p []byte) (n int) {
+	l := &s.lines[s.y]
+	if s.x != len(l.cells) || s.x == s.cols || s.graphics[s.shifted] {
+		s.print(rune(p[0]))
+		return 1
+	}
+	cells, c := l.cells, cell{style: s.pen}
+	for _, b := range p[:min(len(p), s.cols-s.x)] {
+		if b < ' ' || b >= 0x7f {
+			break
+		}
+		c.r = rune(b)
+		cells = append(cells, c)
+	}
+	n = len(cells) - s.x
+	l.cells, s.x, s.last = cells, len(cells), c.r
+	return n
+}
+
 // combine adds a mark to the character before the cursor.
 func (s *Screen) combine(mark rune) {
 	cells, x := s.lines[s.y].cells, s.x-1

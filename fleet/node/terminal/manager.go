@@ -42,9 +42,7 @@ type Config struct {
 	TmuxSocket string
 	// Permit, if set, says why there may be no terminal in a folder. It also applies to those from before.
 	Permit func(folder string) error
-	// Patience is how long a viewer may hold up a program before it is skipped: 2 seconds if zero.
-	Patience time.Duration
-	Logger   *slog.Logger
+	Logger *slog.Logger
 }
 
 // Manager holds the terminals of one Node. It is safe for concurrent use.
@@ -65,7 +63,7 @@ type Manager struct {
 
 // New takes up the terminals that an earlier Manager left in tmux. ctx bounds only that.
 func New(ctx context.Context, cfg Config) *Manager {
-	cfg.Logger, cfg.Patience = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler)), cmp.Or(cfg.Patience, 2*time.Second)
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	if cfg.Permit == nil {
 		cfg.Permit = func(string) error { return nil }
 	}

@@ -3,6 +3,7 @@ package terminal
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -33,6 +34,7 @@ const askSize = "display-message -p -t %0 'size #{pane_width}x#{pane_height}'"
 
 // pane is a program in the one pane of a tmux server of its own.
 type pane struct {
+	manager *Manager
 	tmux    tmuxProgram
 	id      string
 	exit    string // the path of its exit file
@@ -46,7 +48,7 @@ type pane struct {
 
 func (m *Manager) newPane(tmux tmuxProgram, id string) *pane {
 	tmux.dir, tmux.socket = m.cfg.Dir, id+socketFile
-	return &pane{tmux: tmux, id: id, exit: m.path(id, exitFile)}
+	return &pane{manager: m, tmux: tmux, id: id, exit: m.path(id, exitFile)}
 }
 
 func (p *pane) attachCommand() string {
@@ -87,7 +89,6 @@ func (t *terminal) startInTmux(ctx context.Context, tmux tmuxProgram, command []
 	}
 	if err != nil {
 		p.killServer()
-		m.forget(info.ID)
 		return err
 	}
 	t.info, t.program = info, p
@@ -125,8 +126,16 @@ func (p *pane) run(t *terminal) *int {
 			p.killServer()
 			return code
 		}
+		if p.stopped.Load() {
+			return nil
+		}
 		// Somebody at the machine can detach this client, and tmux drops one that falls far behind.
-		if p.stopped.Load() || p.attach(context.Background(), t) != nil {
+		if err := p.attach(context.Background(), t); err != nil {
+			if _, gone := p.tmux.run(context.Background(), "has-session"); errors.Is(gone, errNoServer) {
+				p.manager.forget(p.id)
+			} else {
+				p.manager.cfg.Logger.Warn("lost a terminal's tmux server, until the Node next starts", "why", err, "attach", p.attachCommand())
+			}
 			return nil
 		}
 	}
@@ -204,6 +213,7 @@ func (p *pane) job() (proc.Job, bool) {
 
 func (p *pane) killServer() {
 	_, _ = p.tmux.run(context.Background(), "kill-server") // it ends with its pane too
+	p.manager.forget(p.id)
 }
 
 func (p *pane) end() {

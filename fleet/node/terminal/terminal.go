@@ -215,9 +215,6 @@ func (t *terminal) finish(code *int) {
 		if t.going {
 			return // its viewers lose the link, and then learn whether it is still there
 		}
-		if t.info.Durable {
-			t.manager.forget(t.info.ID)
-		}
 		for _, v := range t.viewers {
 			t.sendEnd(v)
 		}

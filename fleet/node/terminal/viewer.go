@@ -5,9 +5,13 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/agentfleet/agentfleet/fleet"
 )
+
+// patience is how long a viewer may hold up a program before it is skipped.
+const patience = 2 * time.Second
 
 // viewer is one connection to a terminal. Its fields are under the terminal's lock.
 type viewer struct {
@@ -42,7 +46,7 @@ func (t *terminal) awaitViewers() {
 	room := func() bool { return t.closing || t.going || !slices.ContainsFunc(t.viewers, (*viewer).full) }
 	if !room() {
 		t.program.hold(true)
-		t.await(context.Background(), t.manager.cfg.Patience, room)
+		t.await(context.Background(), patience, room)
 		t.program.hold(false)
 	}
 	for _, v := range t.viewers {
