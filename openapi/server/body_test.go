@@ -32,7 +32,7 @@ func TestBadInputNamesItsCauseAndNoValue(t *testing.T) {
 		{"POST /api/workspaces", `null`, 422, "a JSON object"},
 		{"POST /api/workspaces", `{"name":7331e999}`, 400, "wrong type or size"},
 		{"POST /api/workspaces", object(manyFields...), 422, "and 496 more"},
-		{"POST /api/sessions", `{"placementId":"SECRET","worktree":{}}`, 422, `unknown field "worktree"`},
+		{"POST /api/sessions", `{"placementId":"SECRET","folder":{}}`, 422, `unknown field "folder"`},
 		{"POST /api/sessions", `{"placementId":"SECRET","IdempotencyKey":"k"}`, 422, `unknown field "IdempotencyKey"`},
 		{"POST /api/sessions/x/prompt", `{"prompt":"SECRET","files":[]}`, 422, `unknown field "files"`},
 		{"POST /api/sessions/x/prompt", `{"attachments":[{"name":"a","data":"SECRET!"}]}`, 422, `attachment 1 is not standard base64`},
