@@ -90,7 +90,9 @@ func TestAnArchiveWaitsForLiveWorkAndThenRefusesAllNewWork(t *testing.T) {
 func TestWorkThatBeginsWhileBlockersAreSoughtIsNotMissed(t *testing.T) {
 	p := newProject(t, "", nil)
 	var late fleet.Session
-	start := sync.OnceFunc(func() { late, _ = p.Host.CreateSession(t.Context(), fleet.SessionRequest{PlacementID: p.Nodes[0].PlacementID}) })
+	start := sync.OnceFunc(func() {
+		late, _ = p.Host.CreateSession(t.Context(), fleet.SessionRequest{PlacementID: p.Nodes[0].PlacementID})
+	})
 	p.Host.AddBlockers(func(context.Context, string) ([]fleet.Blocker, error) {
 		start() // the Host's own sources have been asked by now
 		return nil, nil
