@@ -100,7 +100,9 @@ func (h *Host) prepareReview(ctx context.Context, w fleet.Worktree, which fleet.
 			req.Since = w.Review.Verdict.Revision
 		}
 	}
-	req.Keep, err = h.store.ReviewedRevisions(ctx, w.ID)
+	if req.Keep, err = h.store.ReviewedRevisions(ctx, w.ID); w.Review.Verdict != nil {
+		req.Keep = append(req.Keep, w.Review.Verdict.Revision) // a push may have given it another name
+	}
 	return err
 }
 

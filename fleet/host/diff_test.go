@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -236,4 +237,26 @@ func TestVeryLargeChangesAreBoundedAndSaySo(t *testing.T) {
 	equal(t, "the whole file", len(read("code", func(f *fleet.FileDiffFilter) { f.Context = fleet.MaxDiffContext }).Hunks[0].Lines), 42)
 	equal(t, "without white space", listHunks(read("code", func(f *fleet.FileDiffFilter) { f.Context, f.IgnoreWhitespace = 1, true })),
 		"@19,3 19,3 | 19/19 line 19 | 20/0 line 20 | 0/20 twenty | 21/21 line 21")
+}
+
+func TestOnlyTheNewestRevisionsAndThoseWithCommentsAreKept(t *testing.T) {
+	d := newReviewRig(t)
+	p := d.piece()
+	p.Write("a", "1\n")
+	passing := p.revision()
+	p.Write("a", "2\n")
+	commented := p.comment(fleet.CommentRequest{Path: "a", Body: "x"}).Revision
+	later := d.repo
+	later.Env = append(slices.Clip(later.Env), "GIT_COMMITTER_DATE=@4000000000 +0000")
+	commit, refs := later.Git("commit-tree", "-m", "Later", "HEAD^{tree}"), "refs/fleet/reviews/"+p.id+"/read/"
+	for i := range 32 {
+		d.repo.Write(fmt.Sprint(".git/", refs, i), commit+"\n")
+	}
+	p.Write("a", "3\n")
+	kept := p.revision() + " " + commented
+	d.Nodes[0].Restart()
+	for revision := range strings.FieldsSeq(kept) {
+		equal(t, "the files", p.diff(fleet.DiffFilter{Revision: revision}).Files, 1)
+	}
+	refused(t, failure(d.Client.Diff(d.ctx, p.id, fleet.DiffFilter{Revision: passing}, firstPage)), fleet.ErrNotFound, "no longer keeps")
 }

@@ -210,7 +210,7 @@ func (h *Host) publishWork(ctx context.Context, id, revision string, req wire.Re
 	}
 	defer r.close()
 	push, action := reply.Push, "worktree.pushed"
-	detail := fmt.Sprintf("Pushed %q at %.12s to %q, from the worktree %q: %s.", push.Branch, push.Commit, push.Remote, w.Name, push.Result)
+	detail := fmt.Sprintf("Asked for a push of %q at %.12s to %q, from the worktree %q: %s.", push.Branch, push.Commit, push.Remote, w.Name, push.Result)
 	if reply.PullRequest != nil {
 		action, detail = "worktree.pull_request", detail+" Its pull request is "+reply.PullRequest.URL
 	}

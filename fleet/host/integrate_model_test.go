@@ -96,12 +96,12 @@ func TestIntegrationAgreesWithPlainGit(t *testing.T) {
 					d.sure(os.Chmod(owner.Path(name), info.Mode()))
 				}
 			}
-			// Git would bring back a file that the owner has deleted, and overwrite what is staged where it wants a folder. Fleet spares both.
+			// Git would bring back a file that the owner has deleted, and drop what is staged where a file and a folder swap. Fleet spares both.
 			touched := strings.Split(clean.Git("diff", "--name-only", "--no-renames", "--diff-filter=d", "HEAD~"), "\n")
 			deleted := strings.Split(owner.Git("ls-files", "--deleted"), "\n")
-			added := strings.Split(owner.Git("diff", "--cached", "--name-only", "--no-renames", "--diff-filter=A"), "\n")
+			staged := strings.Split(owner.Git("diff", "--cached", "--name-only", "--no-renames", "--diff-filter=d"), "\n")
 			spared := slices.ContainsFunc(touched, func(name string) bool {
-				return slices.Contains(deleted, name) || slices.ContainsFunc(added, func(a string) bool { return filepath.Dir(a) == name || filepath.Dir(name) == a })
+				return slices.Contains(deleted, name) || slices.ContainsFunc(staged, func(a string) bool { return filepath.Dir(a) == name || filepath.Dir(name) == a })
 			})
 			if _, err := owner.Try("pull", "--quiet", "--ff-only", clean.Dir); err != nil || spared {
 				want = fleet.IntegrationBlocked
@@ -111,7 +111,6 @@ func TestIntegrationAgreesWithPlainGit(t *testing.T) {
 		before := everyByte(d.repo)
 		in := p.integrate(strategy)
 		seen[in.Result]++
-		t.Log(seed, in.Result)
 		state := func(r gittest.Repo) string {
 			return r.Git("rev-parse", "HEAD^{tree}") + r.Git("ls-files", "--stage") + r.Git("diff") + r.Status()
 		}

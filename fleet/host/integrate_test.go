@@ -14,6 +14,7 @@ import (
 
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/internal/gittest"
+	"github.com/agentfleet/agentfleet/fleet/node"
 )
 
 func (p piece) integrate(strategy fleet.Strategy) fleet.Integration {
@@ -351,5 +352,39 @@ printf '%s\n' "$@" >asked; cat >>asked; echo $url`)
 		d.sure(os.Remove(tools.Path("gh")))
 		equal(t, "with no gh, the offer", offer().PullRequests, false)
 		refused(t, failure(open(fleet.PullRequestRequest{})), fleet.ErrUnsupported, "gh is not installed")
+	}
+}
+
+func TestAnIntegrationCutShortBetweenCheckoutAndBranchIsFinished(t *testing.T) {
+	d := newReviewRig(t)
+	p := d.piece()
+	p.Write("a", "x\n")
+	gittest.Init(t, p.Path("nested"))
+	must(d.Host.DB().Write.ExecContext(d.ctx, "CREATE TRIGGER crash BEFORE INSERT ON verdicts BEGIN SELECT RAISE(FAIL, 'crash'); END"))
+	refused(t, failure(d.Host.Integrate(d.ctx, p.id, fleet.IntegrateRequest{})), fleet.ErrUnavailable, "the result was integrated")
+	must(d.Host.DB().Write.ExecContext(d.ctx, "DROP TRIGGER crash"))
+	commit := d.repo.Git("rev-parse", "trunk")
+	d.repo.Git("reset", "--soft", "trunk~")
+	d.Nodes[0].Restart()
+	d.Eventually("the verdict", func() bool { return p.verdicts() == "integrated" })
+	equal(t, "the base", d.repo.Git("rev-parse", "trunk")+d.repo.Status(), commit)
+
+	p.Write("b", "x\n")
+	if in := p.expect("", fleet.Integrated); !strings.Contains(in.Message, `leaves out "nested"`) {
+		t.Errorf("the message is %q", in.Message)
+	}
+}
+
+func TestACheckoutOutsideTheAllowedFoldersIsNotTouched(t *testing.T) {
+	r := newRig(t, func(c *node.Config) {
+		c.Env, c.Limits.Folders = gittest.Env(t), []string{filepath.Join(filepath.Dir(c.DataDir), "work")}
+	})
+	d := reviewRig{rig: r, repo: gittest.New(t, r.Nodes[0].Dir)}
+	outside := d.repo.At(t.TempDir())
+	d.repo.Git("worktree", "add", "--quiet", "-b", "release", outside.Dir)
+	p := d.piece(fleet.WorktreeOptions{Base: "release"})
+	p.Write("a", "x\n")
+	if in := p.expect("", fleet.IntegrationBlocked); !strings.Contains(in.Message, "may not use") || outside.Read("a") != "" {
+		t.Errorf("the integration is %+v", in)
 	}
 }

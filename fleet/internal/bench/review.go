@@ -44,7 +44,7 @@ func (b *bench) diff(count int) {
 	git(b.node.Dir, "commit", "--quiet", "--message=Begin")
 	git(b.node.Dir, "gc", "--quiet")
 
-	for _, kind := range []string{"committed", "uncommitted", "untracked", "renamed"} {
+	for _, kind := range []string{"committed", "uncommitted", "untracked", "renamed", "replaced"} {
 		w := must(b.Client.CreateWorktree(b.ctx, fleet.WorktreeRequest{PlacementID: b.node.PlacementID, Name: kind}))
 		for i := range count {
 			switch kind {
@@ -55,6 +55,12 @@ func (b *bench) diff(count int) {
 				moved := filepath.Join(w.Path, "moved", name(i))
 				check(os.MkdirAll(filepath.Dir(moved), 0o700))
 				check(os.Rename(filepath.Join(w.Path, name(i)), moved))
+			case "replaced": // half deleted and half added, so that git compares each of these with each of those
+				if i%2 == 0 {
+					check(os.Remove(filepath.Join(w.Path, name(i))))
+				} else {
+					write(w.Path, 6*count+i, "// "+kind+"\n")
+				}
 			default:
 				write(w.Path, 5*i, "// "+kind+"\n")
 			}

@@ -142,6 +142,9 @@ func (t *Tree) attempt(ctx context.Context, req wire.ReviewRequest) (*fleet.Inte
 		return in, nil
 	}
 	in.Result, in.Commit = fleet.Integrated, commit
+	if len(s.Nested) > 0 {
+		remark = sentences(remark, fmt.Sprintf("It leaves out %s, which is a repository of its own.", some(s.Nested)))
+	}
 	in.Message = sentences(t.describeIntegrated(in), remark, t.remarkOnSubmodules(ctx, s))
 	t.dropRefs(ctx, t.integratedRef(""), keptPins, nil)
 	return in, nil
