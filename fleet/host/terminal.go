@@ -67,7 +67,11 @@ func (h *Host) callTerminals(ctx context.Context, l *link, request wire.Terminal
 
 // auditTerminal comes before the act, so that nothing is done in a terminal without a record. did is a sentence that the terminal completes.
 func (h *Host) auditTerminal(ctx context.Context, l *link, t fleet.Terminal, action, did string) error {
-	record := h.act(ctx).record(fleet.AuditWork, action, t.ID, "%s the terminal %q in %q on the Node %q.", did, cmp.Or(t.Name, t.Program), t.LocalPath, l.nodeName)
+	category := fleet.AuditSecurity
+	if action == "terminal.attached" { // each reload and reconnect is one, and they would bury the rest
+		category = fleet.AuditAccess
+	}
+	record := h.act(ctx).record(category, action, t.ID, "%s the terminal %q in %q on the Node %q.", did, cmp.Or(t.Name, t.Program), t.LocalPath, l.nodeName)
 	return h.change(record, func(*hoststore.Tx) {})
 }
 

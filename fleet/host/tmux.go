@@ -48,7 +48,7 @@ func (h *Host) EndTmuxSession(ctx context.Context, nodeID, tmuxID string) error 
 	if err != nil {
 		return err
 	}
-	record := h.act(ctx).record(fleet.AuditWork, "tmux.ended", nodeID, "Ended the tmux session %q on the Node %q.", list.Items[i].Name, l.nodeName)
+	record := h.act(ctx).record(fleet.AuditSecurity, "tmux.ended", nodeID, "Ended the tmux session %q on the Node %q.", list.Items[i].Name, l.nodeName)
 	if err := h.change(record, func(*hoststore.Tx) {}); err != nil {
 		return err
 	}

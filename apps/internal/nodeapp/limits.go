@@ -16,7 +16,7 @@ func (f *Flags) registerLimits(flags *pflag.FlagSet) {
 	settings.Bind(flags, "allow-folder", "FLEET_ALLOW_FOLDERS", "allowFolders")
 	flags.BoolVar(&f.limits.NoYOLO, "no-yolo", false, "refuse YOLO sessions; remembered")
 	settings.Bind(flags, "no-yolo", "FLEET_NO_YOLO", "noYolo")
-	flags.BoolVar(&f.limits.NoTerminals, "no-terminals", false, "refuse terminals, once Fleet has them; remembered")
+	flags.BoolVar(&f.limits.NoTerminals, "no-terminals", false, "refuse terminals, uploads and set-up commands; remembered")
 	settings.Bind(flags, "no-terminals", "FLEET_NO_TERMINALS", "noTerminals")
 	flags.BoolVar(&f.limits.NoUpdates, "no-updates", false, "refuse updates from the Host, once Fleet has them; remembered")
 	settings.Bind(flags, "no-updates", "FLEET_NO_UPDATES", "noUpdates")
