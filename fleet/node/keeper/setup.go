@@ -127,17 +127,17 @@ func (k *keeper) shell(command string) ([]string, error) {
 	if runtime.GOOS != "windows" {
 		return []string{"/bin/sh", "-e", "-c", "exec >&2; " + command}, nil
 	}
-	// A batch file never comes back from another, such as npm.cmd, to its next line. So it gets one.
-	var lines []string
-	for line := range strings.Lines(command) {
-		if line = strings.TrimSpace(line); line != "" {
-			lines = append(lines, line)
+	// A batch file never comes back to its next line from another, such as npm.cmd. So each line gets a file of its own.
+	script := "@echo off\r\nchcp 65001 >nul\r\n"
+	for i, line := range strings.Split(command, "\n") {
+		name := fmt.Sprintf("setup-%d.cmd", i+1)
+		if err := os.WriteFile(k.cfg.Dir.file(name), []byte(line+"\r\n"), 0o600); err != nil {
+			return nil, err
 		}
+		script += `call "%~dp0` + name + "\" 1>&2\r\nif %errorlevel% neq 0 exit %errorlevel%\r\n"
 	}
-	script, wrapper := k.cfg.Dir.file("setup.cmd"), k.cfg.Dir.file("run-setup.cmd")
-	return []string{wrapper}, errors.Join(
-		os.WriteFile(script, []byte(strings.Join(lines, " && ")+"\r\n"), 0o600),
-		os.WriteFile(wrapper, []byte("@echo off\r\nchcp 65001 >nul\r\ncall \"%~dp0setup.cmd\" 1>&2\r\nexit /b %errorlevel%\r\n"), 0o600))
+	path := k.cfg.Dir.file("setup.cmd")
+	return []string{path}, os.WriteFile(path, []byte(script), 0o600)
 }
 
 // setupOutput records the head and tail of the command's output. Unlike an agent's, that may have no end.
