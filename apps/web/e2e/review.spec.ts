@@ -1,0 +1,246 @@
+import { chmodSync, existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import { button, expectEntries } from "./support/composer";
+import { Repo } from "./support/repo";
+import { expect, expectSound, test } from "./support/test";
+
+test.use({ hostEnv: { PATH: resolve("e2e/testdata/bin") + delimiter + process.env.PATH } });
+
+const filler = (from, to) => Array.from({ length: to - from + 1 }, (_, i) => `// note ${from + i}\n`).join("");
+const cart = (sum, head = "") => `${head}package shop\n${filler(2, 40)}func total() int {\n\treturn ${sum}\n}\n${filler(44, 60)}`;
+
+const file = (page, path) => page.getByRole("region", { name: path, exact: true });
+const number = (within, n) => button(within, `Line ${n}`);
+
+/** Opens the box for a comment on some lines, as a finger or a mouse does. */
+async function pick(within, isMobile, first, last = first) {
+  if (isMobile) {
+    for (const n of new Set([first, last])) await number(within, n).tap();
+    await button(within, "Comment").tap();
+  } else await number(within, first).dragTo(number(within, last));
+}
+
+test("from a new worktree, through comments and a second turn, to integration", async ({ page, fleet, isMobile }) => {
+  test.slow();
+  const repo = await Repo.create(fleet, { files: { "cart.go": cart("price * count") } });
+  const main = page.getByRole("main");
+  const dialog = page.getByRole("dialog");
+  const code = file(page, "cart.go");
+  const notes = file(page, "docs/café notes.md");
+  const comments = page.getByRole("article", { name: /^Comment on/ });
+
+  const { session, worktree } = await test.step("start a session in a worktree", async () => {
+    await page.goto("/review");
+    await button(main, "New session").click();
+    await dialog.getByLabel("Workspace").selectOption("shop");
+    await dialog.getByLabel("Work in").selectOption("A new worktree");
+    await dialog.getByRole("textbox", { name: "Name" }).fill("Discounts");
+    await dialog.getByRole("textbox", { name: "First prompt" }).fill(`mock: write tax.go 'package shop'`);
+    await button(dialog, "Start session").click();
+    await expect(button(main, "Allow once")).toBeVisible();
+    const [session] = (await fleet.api("GET /api/sessions")).items;
+    const worktree = await fleet.api(`GET /api/worktrees/${session.worktreeId}`);
+    repo.commit({ "docs/café notes.md": "Discounts\u202e apply.\n" }, "Explain discounts", worktree.path);
+    repo.write({ "cart.go": cart("price * count - discount") }, worktree.path);
+    await button(main, "Allow once").click();
+    await expectEntries(fleet, session, "turn").toEqual(["completed"]);
+    return { session, worktree };
+  });
+
+  await test.step("find it from the Inbox, and read it", async () => {
+    await page.goto("/inbox");
+    await main.getByRole("link", { name: "1 worktree waits for review" }).click();
+    await expect(page.getByRole("navigation", { name: "Places" }).getByRole("link", { name: /^Review/ })).toHaveText("Review1");
+    await expectSound(page, ["light"]);
+    await main
+      .getByRole("region", { name: "Waiting for review" })
+      .getByRole("link", { name: /3 files/ })
+      .click();
+    await expect(code.getByRole("insertion").locator("[data-changed]")).toHaveText("- discount");
+    await expect(code.getByText("func", { exact: true })).toHaveAttribute("style", /violet/);
+    await expect(notes.getByRole("insertion")).toHaveText("DiscountsU+202E apply.");
+    await button(code, "Show the previous 20 lines").click();
+    await expect(code).toContainText(/18 unchanged lines.*note 19/);
+  });
+
+  await test.step("comment, across a reload", async () => {
+    await pick(code, isMobile, 41, 42);
+    await page.keyboard.type("A total must not be negative");
+    await file(page, "tax.go").getByRole("checkbox", { name: "Viewed" }).check();
+    await page.reload();
+    await expect(page).toHaveURL(/file=cart\.go&line=41-42/);
+    await expect(code.getByRole("textbox", { name: "Comment on lines 41–42" })).toHaveValue("A total must not be negative");
+    await button(code, "Add comment").click();
+    await expect(comments).toHaveCount(1);
+    await pick(code, isMobile, 45);
+    await page.keyboard.type("Keep thsi");
+    await page.keyboard.press("Control+Enter");
+    await button(comments.last().filter({ hasText: "thsi" }), "Edit or delete").click();
+    await page.getByRole("menuitem", { name: "Edit" }).click();
+    await code.getByRole("textbox", { name: "Edit the comment" }).fill("Keep this");
+    await expectSound(page);
+    await button(code, "Save").click();
+    await expect(comments).toHaveText([/Not sent yet.*negative/, /edited.*Keep this$/]);
+    await code.getByRole("checkbox", { name: "Viewed" }).check();
+  });
+
+  await test.step("request changes", async () => {
+    await main.getByRole("button", { name: /^Request changes/ }).click();
+    await dialog.getByRole("textbox").fill("Nearly there.");
+    const prompt = dialog.getByRole("figure", { name: /This goes to “Discounts”/ }).locator("pre");
+    await expect(prompt).toContainText(/Nearly there.*negative.*Keep this/s);
+    const shown = await prompt.textContent();
+    await expectSound(page, ["light"]);
+    await button(dialog, "Send to the agent").click();
+    await expectEntries(fleet, session, "prompt").toEqual([expect.any(String), shown]);
+    await expect(page.getByRole("list", { name: "History" }).getByRole("link", { name: "Open the session" })).toHaveAttribute(
+      "href",
+      `/sessions/${session.id}`,
+    );
+  });
+
+  await test.step("the second turn changes nothing under the reader", async () => {
+    // Given prose, the mock agent touches no file, and waits for one approval.
+    await expect.poll(async () => (await fleet.api("GET /api/approvals")).items).toHaveLength(1);
+    await expect(button(main, "Integrate")).toBeDisabled();
+    repo.write({ "cart.go": cart("max(0, price*count-discount)", "// Package shop sells.\n") }, worktree.path);
+    await fleet.api(`POST /api/approvals/${(await fleet.api("GET /api/approvals")).items[0].id}`, { decision: "allow_once" });
+    await expectEntries(fleet, session, "turn").toEqual(["completed", "completed"]);
+    await expect(main.getByRole("status").filter({ hasText: "The work has changed" })).toBeVisible();
+    if (!isMobile) {
+      // A page that has lost its Host reads everything again.
+      await fleet.kill();
+      const reread = page.waitForResponse((response) => response.url().includes("/diff?") && response.ok());
+      await fleet.start();
+      await reread;
+    }
+    await code.getByRole("button", { name: /cart\.go/ }).click();
+    await expect(code.getByRole("insertion")).toHaveText(/count - discount/);
+
+    await button(main, "Integrate").click();
+    await button(dialog, "Integrate").click();
+    await expect(dialog.getByRole("alert")).toContainText(/changed/);
+    await expectSound(page, ["light"]);
+    expect(repo.git("log", "--format=%s")).toBe("Begin");
+    await button(dialog, "Load the latest").click();
+    await expect(code.getByRole("insertion")).toHaveText([/Package shop/, /max\(0/]);
+    await expect(code.getByRole("checkbox", { name: "Viewed" })).not.toBeChecked();
+    await expect(file(page, "tax.go").getByRole("checkbox", { name: "Viewed" })).toBeChecked();
+    await expect(comments).toHaveText([/Sent.*Outdated.*count - discount.*negative/s, /Keep this/]);
+    await expect(comments.last()).toHaveAccessibleName("Comment on line 46");
+
+    await button(main, "Since last review").click();
+    await expect(code.getByRole("deletion")).toHaveText(/count - discount/);
+    await expect(notes).toHaveCount(0);
+  });
+
+  await test.step("approve, integrate and archive", async () => {
+    await button(main, "Approve").click();
+    await button(dialog, "Approve").click();
+    await expect(page.getByRole("list", { name: "History" })).toContainText("owner approved");
+    await button(main, "Integrate").click();
+    await dialog.getByLabel("How").selectOption("squash");
+    await dialog.getByLabel("Commit message").fill("Apply discounts");
+    await button(dialog, "Integrate").click();
+    await expect(main.getByRole("region", { name: "Integrated into trunk" })).toBeInViewport();
+    expect(repo.git("log", "--format=%s")).toBe("Apply discounts\nBegin");
+    expect(repo.git("status", "--porcelain")).toBe("");
+    expect(repo.read("cart.go")).toBe(cart("max(0, price*count-discount)", "// Package shop sells.\n"));
+    expect(repo.read("tax.go")).toContain("package shop");
+
+    await fleet.api(`POST /api/sessions/${session.id}/stop`);
+    await expect.poll(async () => (await fleet.api(`GET /api/worktrees/${worktree.id}`)).liveSessions).toBe(0);
+    await button(main, "Archive the worktree…").click();
+    await button(dialog, "Archive").click();
+    await expect(main.getByText("Archived", { exact: true })).toBeVisible();
+    expect(existsSync(worktree.path)).toBe(false);
+  });
+});
+
+test("a block and a conflict name their files and leave the base untouched, and a viewer only reads @desk", async ({
+  page,
+  fleet,
+  newDevice,
+}) => {
+  const files = { "cart.go": cart("1"), "old.txt": filler(1, 9), "run.sh": "true\n" };
+  const repo = await Repo.create(fleet, { files, remote: true });
+  const worktree = await repo.worktree({ name: "Rounding" });
+  const main = page.getByRole("main");
+  const dialog = page.getByRole("dialog");
+  const at = (name) => join(worktree.path, name);
+  repo.write({ "cart.go": cart("2"), "data.bin": "\0\x01", "long.txt": filler(1, 6000) }, worktree.path);
+  writeFileSync(at("icon.png"), readFileSync("public/icon-192.png"));
+  renameSync(at("old.txt"), at("new.txt"));
+  chmodSync(at("run.sh"), 0o755);
+  await fleet.api(`POST /api/worktrees/${worktree.id}/comments`, { body: "Why two?", path: "cart.go", line: 5 });
+  const address = `${fleet.url}/worktrees/${worktree.id}`;
+
+  await test.step("every kind of change shows, by keyboard and by URL", async () => {
+    await page.goto(address);
+    await expect(file(page, "cart.go")).toContainText(/note 5.*Why two\?/);
+    await page.keyboard.press("u");
+    const top = async (role) => (await file(page, "cart.go").getByRole(role).boundingBox()).y;
+    await expect.poll(async () => (await top("insertion")) - (await top("deletion"))).toBe(0);
+    await page.keyboard.type("jj");
+    await expect(page).toHaveURL(/file=data\.bin/);
+    await expect(file(page, "data.bin")).toContainText("A binary file: 2 B");
+    await expect(file(page, "icon.png")).toContainText("192 × 192");
+    await page.keyboard.type("fRUN\n");
+    await expect(file(page, "run.sh")).toContainText("plain file → executable");
+    await expect(file(page, "new.txt")).toContainText("Renamed from old.txt");
+    await expectSound(page);
+    await page.goto(`${address}?file=long.txt&line=5500`);
+    await expect(page.getByText("// note 5500", { exact: true })).toBeInViewport();
+    expect(await page.getByRole("insertion").count()).toBeLessThan(700);
+  });
+
+  await test.step("a pull request pushes what is on screen", async () => {
+    await button(main, "Actions for Rounding").click();
+    await page.getByRole("menuitem", { name: "Open a pull request…" }).click();
+    await dialog.getByLabel("Title").fill("Round totals");
+    await button(dialog, "Push and open").click();
+    await expect(main.getByRole("link", { name: "Pull request #12" })).toHaveAttribute("href", "https://forge.example/shop/pull/12");
+    await expect(main.getByText(`Pushed ${worktree.branch} to origin`)).toBeInViewport();
+    expect(repo.read("gh-arguments", fleet.home)).toContain("--title=Round totals");
+    expect(repo.git("-C", repo.origin, "show", `${worktree.branch}:cart.go`)).toContain("return 2");
+    await expect(file(page, "cart.go")).not.toContainText("uncommitted");
+  });
+
+  const base = () => [
+    repo.git("rev-parse", "trunk"),
+    repo.git("status", "--porcelain"),
+    repo.read("cart.go"),
+    existsSync(join(repo.path, ".git/MERGE_HEAD")),
+  ];
+  async function expectRefusal(title) {
+    const before = base();
+    await button(main, "Integrate").click();
+    await button(dialog, "Integrate").click();
+    const outcome = main.getByRole("region", { name: title });
+    await expect(outcome.getByRole("listitem")).toHaveText(["cart.go"]);
+    await expect(outcome).toBeInViewport();
+    expect(base()).toEqual(before);
+  }
+  repo.write({ "cart.go": cart("3") });
+  await expectRefusal("The checkout of trunk is in the way");
+  repo.commit({});
+  await expectRefusal("It conflicts with trunk");
+  expect(repo.read("cart.go", worktree.path)).toBe(cart("2"));
+  await expectSound(page);
+
+  await test.step("a viewer", async () => {
+    const viewer = await newDevice();
+    await fleet.signIn(viewer.context(), "viewer", "viewer");
+    await viewer.goto(address);
+    await expect(viewer.getByRole("region", { name: "It conflicts with trunk" })).toContainText("cart.go");
+    await number(file(viewer, "cart.go"), 42).click();
+    await expect(viewer).toHaveURL(/line=42/);
+    await expect(viewer.getByRole("article")).toContainText("Why two?");
+    await expect(viewer.getByRole("textbox")).toHaveCount(0);
+    await expect(viewer.getByRole("button", { name: /Approve|Integrate|Request|resolve|Sync|Edit|note/ })).toHaveCount(0);
+  });
+
+  await button(main, "Sync, and resolve it…").click();
+  await button(dialog, "Ask the agent to resolve it").click();
+  await expect(page.getByRole("textbox", { name: "First prompt" })).toHaveValue(/cart\.go/);
+});
