@@ -3,6 +3,7 @@ import { Download, GitMerge, GitPullRequestArrow, Upload } from "lucide-react";
 import { useCan } from "@/api/auth";
 import { Button } from "@/ui/Button";
 import { MenuItem } from "@/ui/Menu";
+import { Prose } from "@/ui/Notice";
 import { askForPullRequest, askToApprove, askToIntegrate, askToPush, type Subject } from "./decisions";
 import { download } from "./download";
 import { remoteQuery } from "./queries";
@@ -61,7 +62,11 @@ export function Publishing({ subject }: { subject: Subject }) {
           <MenuItem icon={GitPullRequestArrow} disabled={remote?.pullRequests === false} onSelect={() => askForPullRequest(subject)}>
             <span>
               Open a pull request…
-              {remote?.whyNot && <span className="block max-w-56 text-xs first-letter:uppercase">{remote.whyNot}</span>}
+              {remote?.whyNot && (
+                <span className="block max-w-56 text-xs">
+                  <Prose text={remote.whyNot} />
+                </span>
+              )}
             </span>
           </MenuItem>
         </>

@@ -10,7 +10,7 @@ import { hides, linesOf, reveal } from "./layout";
 import { Offer } from "./Offer";
 import { type ChangedFile, textQuery } from "./queries";
 import { Remarks } from "./RemarkCard";
-import { endsAt, type Row, Rows, WindowedRows } from "./Rows";
+import { endsAt, keyOf, type Row, Rows, WindowedRows } from "./Rows";
 import type { Lines, Remark } from "./remarks";
 import { usePicking } from "./usePicking";
 
@@ -22,6 +22,17 @@ const chunkRows = 100;
 const everything: Lines[] = [{ side: "new", line: 1, endLine: Infinity }];
 
 const sideText = (rows: (Line | Gap)[], side: Side) => rows.flatMap((row) => (row.kind !== "gap" && row[side] ? row.text : [])).join("\n");
+
+/** None spans a gap, since a long file's are coloured one by one. */
+function chunksOf(rows: Row[]) {
+  const chunks: Row[][] = [];
+  for (const row of rows) {
+    const last = chunks.at(-1);
+    if (last && last.length < chunkRows && row.kind !== "gap") last.push(row);
+    else chunks.push([row]);
+  }
+  return chunks;
+}
 
 interface Props {
   file: ChangedFile;
@@ -74,23 +85,14 @@ export function FileLines({ file, pages, complete, remarks }: Props) {
     colours: small ? colours : undefined,
     onReveal: (more: Lines) => changeState(states, path, { revealed: [...(revealed ?? []), more] }),
   };
-  const chunks = Array.from({ length: Math.ceil(rows.length / chunkRows) }, (_, i) => rows.slice(i * chunkRows, (i + 1) * chunkRows));
   return (
     <>
       <div {...handlers} style={{ "--number": `${digits + 1}ch` } as CSSProperties} className="font-mono text-xs leading-5">
-        {rows.length <= manyRows ? (
-          <Rows {...shared} rows={rows} first />
-        ) : (
-          chunks.map((chunk, i) => (
-            <WindowedRows
-              key={i}
-              {...shared}
-              rows={chunk}
-              first={i === 0}
-              wanted={!!aimedAt && chunk.some((row) => endsAt(row, aimedAt))}
-            />
-          ))
-        )}
+        {chunksOf(rows).map((chunk, i) => {
+          const [key, props] = [keyOf(chunk[0] as Row), { ...shared, rows: chunk, first: i === 0 }];
+          if (rows.length <= manyRows) return <Rows key={key} {...props} />;
+          return <WindowedRows key={key} {...props} wanted={!!aimedAt && chunk.some((row) => endsAt(row, aimedAt))} />;
+        })}
       </div>
       <Offer path={path} remarks={remarks} onComment={comment} />
       {wanted.length > 0 && text.data === undefined && <Failed what="The unchanged lines" query={text} />}

@@ -19,7 +19,14 @@ export type Row = Line | Pair | Gap;
 /** By side, the colours of each line of a file. */
 export type Colours = Record<Side, Span[][]>;
 
-export const linesIn = (row: Row): (Line | undefined)[] => (row.kind === "gap" ? [] : row.kind === "pair" ? [row.left, row.right] : [row]);
+const linesIn = (row: Row): (Line | undefined)[] => (row.kind === "gap" ? [] : row.kind === "pair" ? [row.left, row.right] : [row]);
+
+export const keyOf = (row: Row) =>
+  row.kind === "gap"
+    ? `gap ${row.new}`
+    : linesIn(row)
+        .map((line) => `${line?.old} ${line?.new}`)
+        .join();
 
 export const endsAt = (row: Row, { side, endLine }: Lines) => linesIn(row).some((line) => line?.[side] === endLine);
 
@@ -149,14 +156,10 @@ export function Rows({ path, rows, first, colours, remarks, onReveal }: Props) {
     );
   }
   return rows.map((row) => {
-    if (row.kind === "gap") return <GapRow key={`gap ${row.new}`} gap={row} onReveal={onReveal} />;
+    if (row.kind === "gap") return <GapRow key={keyOf(row)} gap={row} onReveal={onReveal} />;
     const here = remarks.filter(({ lines }) => lines && endsAt(row, lines));
     return (
-      <Fragment
-        key={linesIn(row)
-          .flatMap((line) => [line?.old, line?.new])
-          .join()}
-      >
+      <Fragment key={keyOf(row)}>
         <div className="flex divide-x">
           {row.kind === "pair" ? cell(row.left, "old") : cell(row)}
           {row.kind === "pair" && cell(row.right, "new")}
