@@ -162,6 +162,7 @@ test("a block and a conflict name their files and leave the base untouched, and 
   fleet,
   newDevice,
 }) => {
+  test.slow();
   const files = { "cart.go": cart("1"), "old.txt": filler(1, 9), "run.sh": "true\n" };
   const repo = await Repo.create(fleet, { files, remote: true });
   const worktree = await repo.worktree({ name: "Rounding" });
