@@ -112,7 +112,7 @@ func (t *transfer) send(body io.Reader, limit int64) (size int64, _ error) {
 			return size, why
 		}
 		switch {
-		case err == io.EOF: //nolint:errorlint // a reader's own end, and not an error that wraps one
+		case err == io.EOF: // a reader's own end, and not an error that wraps one
 			return size, nil
 		case err != nil && fleet.CodeOf(err) != fleet.ErrInternal:
 			return size, err

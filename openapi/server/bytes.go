@@ -90,7 +90,7 @@ func pacedBody(w http.ResponseWriter, r *http.Request) io.Reader {
 		_ = deadlines.SetReadDeadline(time.Now().Add(byteStall))
 		_ = deadlines.SetWriteDeadline(time.Now().Add(byteStall + responseTimeout))
 		n, err := r.Body.Read(p)
-		if err == io.EOF { //nolint:errorlint // the body's own end
+		if err == io.EOF {
 			_ = deadlines.SetReadDeadline(time.Time{}) // or it would end the request while the Node is still writing
 		}
 		return n, err

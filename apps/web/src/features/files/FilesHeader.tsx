@@ -69,7 +69,7 @@ export function FilesHeader({ named, path, uploadTo }: { named?: NamedRoot; path
             /
           </Fragment>
         ))}
-        <h1 className="max-w-full shrink-0 truncate px-1 font-semibold text-ink">{crumbs.at(-1)}</h1>
+        <h1 className="max-w-full shrink-0 truncate px-1 md:max-w-2/3 font-semibold text-ink">{crumbs.at(-1)}</h1>
       </nav>
       {named && !phone && (
         <span title={named.path} className="mx-2 max-w-40 truncate text-ink-faint text-xs">
