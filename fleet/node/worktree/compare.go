@@ -16,6 +16,9 @@ import (
 	"github.com/agentfleet/agentfleet/fleet/wire"
 )
 
+// renameLimit bounds git's search for renames, which compares each deleted file with each added one. With 1,000 of each, its default, that takes a second.
+const renameLimit = "-l400"
+
 // comparison is the list of files that differ between two states of a worktree. It does not change once it is made.
 type comparison struct {
 	id       string
@@ -54,7 +57,7 @@ func (t *Tree) compare(ctx context.Context, revision, since string, keep []strin
 	wait.Go(func() { uncommitted, errUncommitted = t.changed(ctx, p.head, p.tree) })
 	// This runs in the placement's checkout, so the agent's .gitattributes cannot pass text off as binary.
 	items, err := t.repo.Items(ctx, "-c", fmt.Sprint("core.bigFileThreshold=", fleet.MaxDiffFileBytes),
-		"diff-tree", "-r", "-z", "--raw", "--numstat", "-M", "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", c.from, c.to)
+		"diff-tree", "-r", "-z", "--raw", "--numstat", "-M", renameLimit, "--no-ext-diff", "--no-textconv", "--ignore-submodules=none", c.from, c.to)
 	wait.Wait()
 	if err = errors.Join(err, errUncommitted); err != nil {
 		return nil, err

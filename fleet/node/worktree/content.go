@@ -96,7 +96,7 @@ func (t *Tree) content(ctx context.Context, c *comparison, req wire.ReadContent)
 }
 
 func (t *Tree) patch(ctx context.Context, c *comparison) (io.ReadCloser, int64, error) {
-	return t.spool(ctx, "-c", "diff.suppressBlankEmpty=false", "diff-tree", "-r", "--patch", "-U3", "--binary", "--full-index", "-M",
+	return t.spool(ctx, "-c", "diff.suppressBlankEmpty=false", "diff-tree", "-r", "--patch", "-U3", "--binary", "--full-index", "-M", renameLimit,
 		"--no-ext-diff", "--no-textconv", "--ignore-submodules=none", c.from, c.to)
 }
 

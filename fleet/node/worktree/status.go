@@ -48,13 +48,13 @@ func (t *Tree) figures(ctx context.Context) (f fleet.WorktreeFigures, err error)
 	if err != nil {
 		return f, err
 	}
-	changed, err := t.changed(ctx, s.Fork, s.Tree, "-M")
+	changed, err := t.changed(ctx, s.Fork, s.Tree, "-M", renameLimit)
 	if err != nil {
 		return f, err
 	}
 	uncommitted := changed
 	if s.Fork != s.Head {
-		if uncommitted, err = t.changed(ctx, s.HeadTree, s.Tree, "-M"); err != nil {
+		if uncommitted, err = t.changed(ctx, s.HeadTree, s.Tree, "-M", renameLimit); err != nil {
 			return f, err
 		}
 	}
