@@ -222,8 +222,8 @@ test("a swipe scrolls, a tap opens, and a drag scrolls at the edge @phone", asyn
   const cdp = await context.newCDPSession(page);
   // Sent without waiting, since on a busy machine the wait for each would make a long press of it.
   const touch = (type, ...touchPoints) => cdp.send("Input.dispatchTouchEvent", { type, touchPoints });
-  await Promise.all([touch("touchStart", { x: 100, y: 80 }), touch("touchMove", { x: 100, y: 120 })]);
-  for (const y of [300, 500, 700, 780]) await touch("touchMove", { x: 100, y });
+  await Promise.all([touch("touchStart", { x: 100, y: 140 }), touch("touchMove", { x: 100, y: 180 })]);
+  for (const y of [360, 560, 760, 840]) await touch("touchMove", { x: 100, y });
   await expect(page.locator("[data-held]")).toBeHidden();
   await expect(row(page, "Chats")).toBeInViewport();
   // Lifting the finger would add a fling, whose speed depends on how busy the machine is.
