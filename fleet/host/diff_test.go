@@ -47,9 +47,9 @@ func (d reviewRig) configure(settings fleet.WorktreeSettings) {
 }
 
 func (d reviewRig) sure(err error) {
-	d.rig.t.Helper()
+	d.t.Helper()
 	if err != nil {
-		d.rig.t.Fatal(err)
+		d.t.Fatal(err)
 	}
 }
 

@@ -22,10 +22,10 @@ func (p piece) integrate(strategy fleet.Strategy) fleet.Integration {
 }
 
 func (p piece) expect(strategy fleet.Strategy, result fleet.IntegrationResult, files ...string) fleet.Integration {
-	p.rig.t.Helper()
+	p.t.Helper()
 	in := p.integrate(strategy)
 	if in.Result != result || fmt.Sprint(in.Files) != fmt.Sprint(files) {
-		p.rig.t.Fatalf("the integration is %+v, want %s of %q", in, result, files)
+		p.t.Fatalf("the integration is %+v, want %s of %q", in, result, files)
 	}
 	return in
 }
