@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -50,6 +49,7 @@ func (t *Tree) archive(ctx context.Context, force bool) (*fleet.ArchivePreview, 
 	if t.Phase == archived {
 		return &fleet.ArchivePreview{}, nil
 	}
+	t.unbounded = force
 	l, err := t.assess(ctx)
 	switch {
 	case err != nil:
@@ -58,6 +58,8 @@ func (t *Tree) archive(ctx context.Context, force bool) (*fleet.ArchivePreview, 
 		return nil, fleet.Errorf(fleet.ErrConflict, "the worktree cannot be archived. %s", l.Blockers[0])
 	case l.NeedsForce && !force:
 		return nil, t.refusal(l)
+	case exists(t.trash()):
+		return nil, fleet.Errorf(fleet.ErrConflict, "%q is left from an earlier archive; move or delete it, and try again", t.trash())
 	}
 	t.Notice, t.Fetched, t.Last = "", "", &remains{Head: l.Head, Tip: l.tip, Modules: l.nested.modules}
 	if l.Head == "" {
@@ -69,77 +71,80 @@ func (t *Tree) archive(ctx context.Context, force bool) (*fleet.ArchivePreview, 
 			return nil, err
 		}
 	}
+	if err := t.keepCommits(ctx, l); err != nil {
+		return nil, err
+	}
 	t.Phase, t.Last.Merged = removing, l.Unmerged == 0
 	if err := t.save(); err != nil {
 		return nil, err
 	}
-	// One rename decides it: a crash leaves the folder whole where it was, or out of everyone's way.
-	if err := os.Rename(t.Top, t.trash()); err != nil && exists(t.Top) {
-		return nil, errors.Join(fleet.Errorf(fleet.ErrConflict, "the folder cannot be moved (%v); close what is using it, and try again", err), t.recover(ctx))
+	if err := t.moveAside(ctx, l); err != nil {
+		return nil, errors.Join(err, t.recover(ctx))
+	}
+	t.Phase = deleting
+	if err := t.save(); err != nil {
+		return nil, err
 	}
 	return &l.ArchivePreview, t.finishRemoval(ctx)
 }
 
-func (t *Tree) trash() string { return t.Top + ".removing" }
+const trashSuffix = ".removing"
 
-// saveWork commits a loss in the shape of a stash: the files, on top of the commit and of the index.
-func (t *Tree) saveWork(ctx context.Context, l loss) (ref string, err error) {
-	parents := []string{l.Head}
-	for _, commit := range append(l.aside, l.tip) {
-		if commit != "" && !slices.Contains(parents, commit) {
-			parents = append(parents, commit)
-		}
-	}
-	index, err := t.commitTree(ctx, l.staged, "What was staged on "+t.Branch+"\n", parents...)
-	if err != nil {
-		return "", err
-	}
-	work, err := t.commitTree(ctx, l.Tree, fmt.Sprintf("The work on %s, when it was archived\n\n%s\n", t.Branch, t.Name), l.Head, index)
-	if err != nil {
-		return "", err
-	}
-	inside := ""
-	if len(l.nested.work) > 0 {
-		if inside, err = t.packNested(ctx, l.nested); err != nil {
-			return "", err
-		}
-	}
-	// Git syncs a pack to disk, and no loose object. Packing also proves that each can be read.
-	revisions := strings.Join(strings.Fields(work+" "+inside+" ^"+l.Fork), "\n") + "\n"
-	if err := t.repo.Reading(strings.NewReader(revisions)).Run(ctx, "pack-objects", "--quiet", "--revs", filepath.Join(t.CommonDir, "objects", "pack", "pack")); err != nil {
-		return "", err
-	}
-	if ref, err = t.keep(ctx, "archive", work); err == nil && inside != "" {
-		err = t.setRef(ctx, ref+nestedSuffix, inside)
-	}
-	return ref, err
+func (t *Tree) trash() string { return t.Top + trashSuffix }
+
+// home is Top, also for the Tree that inTrash returns.
+func (t *Tree) home() string { return strings.TrimSuffix(t.Top, trashSuffix) }
+
+// inTrash returns the worktree as it is once its folder has been moved aside.
+func (t *Tree) inTrash() *Tree {
+	r := t.Record
+	r.Top = t.trash()
+	moved := t.m.tree(r)
+	moved.unbounded = t.unbounded
+	return moved
 }
 
-// keep puts a commit under a new ref in refs/fleet/, where no collection of garbage takes it.
-func (t *Tree) keep(ctx context.Context, kind, commit string) (string, error) {
-	first := "refs/fleet/" + kind + "/" + filepath.Base(t.Top)
-	taken, err := t.repo.Line(ctx, "for-each-ref", "--format=%(refname)", first+"*")
+// moveAside takes the folder out of everyone's way, and fails unless its work is still that which was checked and saved.
+// The Host keeps sessions out meanwhile, but not an editor or a shell.
+func (t *Tree) moveAside(ctx context.Context, checked loss) error {
+	if !exists(t.Top) {
+		return nil
+	}
+	if err := os.Rename(t.Top, t.trash()); err != nil {
+		return fleet.Errorf(fleet.ErrConflict, "the folder cannot be moved (%v); close what is using it, and try again", err)
+	}
+	now, err := t.inTrash().assess(ctx)
 	if err != nil {
-		return "", err
+		return err
 	}
-	ref := first
-	for n := 2; slices.Contains(strings.Fields(taken), ref); n++ {
-		ref = fmt.Sprintf("%s-%d", first, n)
+	if same, err := t.sameWork(ctx, checked, now); same || err != nil {
+		return err
 	}
-	return ref, t.setRef(ctx, ref, commit)
+	return fleet.Errorf(fleet.ErrConflict, "the worktree changed while it was being archived, so it stays; stop what is writing there, and try again")
 }
 
-// setRef makes a ref that must be new.
-func (t *Tree) setRef(ctx context.Context, ref, commit string) error {
-	return t.repo.Run(ctx, "-c", "core.fsync=reference", "update-ref", ref, commit, "")
+// moveBack undoes an archive that had not begun to delete.
+func (t *Tree) moveBack() error {
+	if exists(t.trash()) {
+		if err := os.Rename(t.trash(), t.Top); err != nil {
+			return fleet.Errorf(fleet.ErrConflict, "the worktree's files are in %q, and cannot go back (%v); move away what is at %q now", t.trash(), err, t.Top)
+		}
+	}
+	t.Phase, t.SavedRef, t.Last = ready, "", nil
+	return t.save()
 }
 
 // finishRemoval clears up after a worktree whose folder is out of the way.
 func (t *Tree) finishRemoval(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stepTimeout)
 	defer cancel()
-	if err := removeAll(t.trash()); err != nil {
+	if err := moveFiles(t.trash(), t.keptDir(), t.inTrash().editedCopies()); err != nil {
+		t.Notice = fmt.Sprintf("The edits to its copied files could not be set aside (%v), so all its files are still in %q.", err, t.trash())
+	} else if err := removeAll(t.trash()); err != nil {
 		t.Notice = fmt.Sprintf("Some of its files could not be deleted (%v). Delete %q by hand.", err, t.trash())
+	}
+	if kept := t.keptCopies(); len(kept) > 0 {
+		t.Notice = sentences(t.Notice, fmt.Sprintf("Copied in and then edited, so kept in %q: %s.", t.keptDir(), some(kept)))
 	}
 	if err := t.unregister(); err != nil {
 		return err
@@ -158,13 +163,7 @@ func (t *Tree) dropBranch(ctx context.Context) {
 	if tip, _ := t.resolve(ctx, heads+t.Branch); isBase || err != nil || base.commit == "" || tip[0] == "" || tip[0] != t.Last.Tip {
 		return
 	}
-	own, err := t.count(ctx, t.Last.Tip, base.all()...)
-	if err == nil && own > 0 { // it was squashed, and these are the only copies of its commits
-		_, err = t.keep(ctx, "squashed", t.Last.Tip)
-	}
-	if err == nil {
-		_ = t.repo.Run(ctx, "branch", "--quiet", "--delete", "--force", "--", t.Branch) // git refuses one that is checked out
-	}
+	_ = t.repo.Run(ctx, "branch", "--quiet", "--delete", "--force", "--", t.Branch) // git refuses one that is checked out
 }
 
 // recover finishes or undoes what a crash cut short. The repository's lock is held.
@@ -179,10 +178,9 @@ func (t *Tree) recover(ctx context.Context) error {
 		return t.undoCreation(ctx)
 	case t.Phase == restoring:
 		return t.undoRestore()
-	case t.Phase == removing && exists(t.Top):
-		t.Phase, t.SavedRef, t.Last = ready, "", nil
-		return t.save()
 	case t.Phase == removing:
+		return t.moveBack()
+	case t.Phase == deleting:
 		return t.finishRemoval(ctx)
 	case t.Move != nil && t.absence() == "":
 		if err := t.finishMove(ctx, true); err != nil { // its notice says so

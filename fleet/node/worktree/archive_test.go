@@ -56,7 +56,7 @@ func TestMergedWorkIsArchivedWithoutForce(t *testing.T) {
 	tip := work.Git("rev-parse", "HEAD")
 	s.repo.Commit("feature", "1", "other", "as a squash leaves it")
 	s.ok(s.archive(tree, false))
-	s.same("refs", s.repo.Git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/fleet", "refs/fleet"), tip+" refs/fleet/squashed/"+filepath.Base(tree.Top))
+	s.same("refs", s.repo.Git("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads/fleet", "refs/fleet"), tip+" refs/fleet/commits/"+filepath.Base(tree.Top))
 	s.ok(s.Restore(t.Context(), tree.ID, nil))
 	s.same("the commit", work.Git("rev-parse", "HEAD"), tip)
 }
@@ -159,12 +159,12 @@ func TestAnArchiveThatACrashCutShortIsFinishedOrUndone(t *testing.T) {
 	for _, want := range []fleet.WorktreeState{fleet.WorktreeActive, fleet.WorktreeArchived} {
 		tree, work := s.add()
 		tree.Phase, tree.Last = removing, &remains{Head: tree.Start, Tip: tree.Start, Merged: true}
-		s.ok(tree.save())
 		if want == fleet.WorktreeArchived {
-			s.ok(os.Rename(tree.Top, tree.trash()))
-		} else {
-			work.Write("since", "written after the crash")
+			tree.Phase = deleting
 		}
+		s.ok(tree.save())
+		work.Write("since", "written after the check")
+		s.ok(os.Rename(tree.Top, tree.trash()))
 		s.restart()
 		s.same("the state", s.status(tree).State, want)
 		s.same("what is there", []bool{exists(work.Path("since")), exists(tree.GitDir), exists(tree.trash())}, []bool{want == fleet.WorktreeActive, want == fleet.WorktreeActive, false})

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -33,9 +35,13 @@ func (t *Tree) copyIn(ctx context.Context, globs []string) (notice string) {
 	}
 	var c copier
 	err := c.run(ctx, t.Source, t.Path(), globs)
+	sums := map[string]string{}
+	maps.Copy(sums, t.Sums) // others may be reading those
 	for _, name := range c.names {
-		t.Copied = append(t.Copied, path.Join(t.Prefix, name))
+		name = path.Join(t.Prefix, name)
+		sums[name] = sumOf(t.onDisk(name))
 	}
+	t.Sums, t.Copied = sums, slices.Sorted(maps.Keys(sums)) // after a restore the earlier ones stay, since its commits may hold them
 	if err != nil {
 		notice = fmt.Sprintf("Not all of the workspace's files were copied in: %v.", err)
 	}
@@ -43,6 +49,21 @@ func (t *Tree) copyIn(ctx context.Context, globs []string) (notice string) {
 		notice = sentences(notice, fmt.Sprintf("Not copied in, being unreadable or a link to a folder or to outside the placement: %s.", some(c.failed)))
 	}
 	return notice
+}
+
+// adoptCopies ends the secrecy of those copied files that are gone, and in whose place a move to a tree brings the base's own.
+func (t *Tree) adoptCopies(ctx context.Context, s Snapshot, tree string) error {
+	coming, err := t.changed(ctx, s.Tree, tree)
+	if coming = slices.DeleteFunc(coming, func(name string) bool { return !slices.Contains(t.Copied, name) }); len(coming) == 0 {
+		return err
+	}
+	committed, err := t.committedCopies(ctx, s)
+	t.Sums = maps.Clone(t.Sums)
+	maps.DeleteFunc(t.Sums, func(name, _ string) bool {
+		return slices.Contains(coming, name) && !slices.Contains(committed, name) && !exists(t.onDisk(name))
+	})
+	t.Copied = slices.Sorted(maps.Keys(t.Sums))
+	return err
 }
 
 func (c *copier) run(ctx context.Context, from, to string, globs []string) (err error) {

@@ -137,7 +137,7 @@ func (t *Tree) checkOut(ctx context.Context, args ...string) error {
 	if err := os.MkdirAll(filepath.Dir(t.Top), 0o700); err != nil {
 		return errNoFolder(err)
 	}
-	if err := t.repo.Run(ctx, append([]string{"worktree", "add", "--quiet"}, args...)...); err != nil {
+	if err := t.repo.Guarding(t.Top, t.repo).Run(ctx, append([]string{"worktree", "add", "--quiet"}, args...)...); err != nil {
 		return err
 	}
 	if !t.findGitDir() {
@@ -155,7 +155,8 @@ func (t *Tree) findGitDir() bool {
 		if !candidate.registered() {
 			return false
 		}
-		t.GitDir, t.git.GitDir, t.git.Dir = candidate.GitDir, candidate.GitDir, t.Top
+		t.GitDir = candidate.GitDir
+		t.git = t.m.tree(t.Record).git
 		return true
 	})
 }

@@ -133,7 +133,7 @@ func TestCopiedFilesStayInsideAndOutOfTheWork(t *testing.T) {
 	s.ok(err)
 	work := s.repo.At(tree.Path())
 	s.same("the path", tree.Path(), filepath.Join(tree.Top, "côté"))
-	s.same("copied", tree.Copied, "[côté/.env côté/.env.in côté/.env.local côté/deep/er/key.pem côté/certs/x/y]")
+	s.same("copied", tree.Copied, "[côté/.env côté/.env.in côté/.env.local côté/certs/x/y côté/deep/er/key.pem]")
 	s.same("a tracked file", work.Read("a b.txt"), numbered())
 	s.says(tree.Notice, ".env.out")
 	info, err := os.Stat(work.Path(".env"))

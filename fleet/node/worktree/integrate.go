@@ -97,7 +97,7 @@ func (t *Tree) attempt(ctx context.Context, req wire.ReviewRequest) (*fleet.Inte
 		}
 	}
 	s, _, err := t.unchanged(ctx, req.Revision, req.Keep)
-	if err != nil {
+	if err = cmp.Or(err, s.whole()); err != nil {
 		return nil, err
 	}
 	if s.base.commit == "" {

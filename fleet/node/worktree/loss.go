@@ -3,6 +3,7 @@ package worktree
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"os"
@@ -22,6 +23,13 @@ type loss struct {
 	staged string   // the index, as a tree
 	aside  []string // the commits that a half-done merge or rebase holds
 	nested nested
+	stamp  string // changes with any file of nested
+}
+
+// sameWork reports whether two looks at a worktree found the same.
+func (t *Tree) sameWork(ctx context.Context, a, b loss) (bool, error) {
+	differing, err := t.changed(ctx, a.Tree, b.Tree, "--ignore-submodules=all") // the stamp has those
+	return len(differing) == 0 && a.Head == b.Head && a.staged == b.staged && a.tip == b.tip && a.stamp == b.stamp && a.NeedsForce == b.NeedsForce, err
 }
 
 // assess works out a worktree's loss, from whatever is left of it.
@@ -50,7 +58,7 @@ func (t *Tree) assess(ctx context.Context) (l loss, err error) {
 	if err != nil {
 		return l, err
 	}
-	l.Uncommitted = fleet.ListPaths(t.withoutCopies(union(modified, staged)))
+	l.Uncommitted = fleet.ListPaths(t.withoutCopies(union(modified, staged, l.Bulk)))
 	if l.Unmerged, err = t.unmerged(ctx, l); err != nil {
 		return l, err
 	}
@@ -66,14 +74,18 @@ func (t *Tree) assess(ctx context.Context) (l loss, err error) {
 	copied := slices.DeleteFunc(slices.Clone(t.Copied), func(name string) bool {
 		return !exists(t.onDisk(name)) || slices.ContainsFunc(ignored, func(dir string) bool { return strings.HasSuffix(dir, "/") && strings.HasPrefix(name, dir) })
 	})
-	l.Ignored, l.ArchivePreview.Nested = fleet.ListPaths(union(ignored, l.nested.ignored, copied)), fleet.ListPaths(l.nested.work)
+	kept := t.editedCopies()
+	going := slices.DeleteFunc(union(ignored, l.nested.ignored, copied), func(name string) bool { return slices.Contains(kept, name) })
+	l.Ignored, l.ArchivePreview.Nested = fleet.ListPaths(going), fleet.ListPaths(l.nested.work)
 	l.NeedsForce = l.Uncommitted.Total+l.Unmerged+len(l.nested.work) > 0
 	var size int64
-	err = t.eachNested(l.nested, func(_, _ string, info fs.FileInfo) error {
+	stamp := sha256.New()
+	err = t.eachNested(l.nested, func(name, _ string, info fs.FileInfo) error {
 		size += info.Size()
-		return nil
+		_, err := fmt.Fprintln(stamp, name, info.Size(), info.ModTime())
+		return err
 	})
-	if size > maxNestedBytes {
+	if l.stamp = string(stamp.Sum(nil)); size > maxNestedBytes {
 		l.Blockers = []string{fmt.Sprintf("The repositories inside it are past the %d MiB that can be saved: %s. Push their work, or move them out.",
 			maxNestedBytes>>20, some(l.nested.work))}
 	}

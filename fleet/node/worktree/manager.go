@@ -71,6 +71,8 @@ type Record struct {
 	Start  string   `json:"start"`            // the commit that it was made at
 	Copied []string `json:"copied,omitempty"` // from Top, with slashes
 
+	Sums map[string]string `json:"sums,omitempty"` // of the copied files, as they were copied
+
 	Fetched string `json:"fetched,omitempty"` // the notice of the last fetch
 	Notice  string `json:"notice,omitempty"`  // and any other
 
@@ -86,7 +88,8 @@ type phase string
 const (
 	creating  phase = "creating"
 	ready     phase = ""
-	removing  phase = "removing"
+	removing  phase = "removing" // its folder is being moved aside, and looked at once more
+	deleting  phase = "deleting"
 	archived  phase = "archived"
 	restoring phase = "restoring"
 )

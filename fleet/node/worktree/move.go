@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -20,6 +21,7 @@ type move struct {
 	FromHead string `json:"fromHead"`
 	From     string `json:"from"` // the snapshot's revision
 	FromTree string `json:"fromTree"`
+	Staged   string `json:"staged"` // the index as it was; empty if it had conflicts
 	Head     string `json:"head"`
 	Tree     string `json:"tree"`
 	Index    string `json:"index"`
@@ -37,7 +39,14 @@ func (t *Tree) moveTo(ctx context.Context, s Snapshot, head, tree, index string)
 	} else if len(blocked) > 0 {
 		return fleet.Errorf(fleet.ErrConflict, "it would overwrite files in the worktree that git does not track: %s; move them away, and try again", some(blocked))
 	}
-	t.Move = &move{FromHead: s.Head, From: s.Revision, FromTree: s.Tree, Head: head, Tree: tree, Index: index}
+	staged, err := t.stagedTree(ctx)
+	if err == nil {
+		err = t.adoptCopies(ctx, s, tree)
+	}
+	if err != nil {
+		return err
+	}
+	t.Move = &move{FromHead: s.Head, From: s.Revision, FromTree: s.Tree, Staged: staged, Head: head, Tree: tree, Index: index}
 	if err := t.save(); err != nil {
 		return err
 	}
@@ -50,7 +59,8 @@ func (t *Tree) finishMove(ctx context.Context, resumed bool) error {
 	defer cancel()
 	m := *t.Move
 	touched, err := t.bringFiles(ctx, m.From, m.Tree, resumed)
-	if err == nil {
+	indexed := err == nil
+	if indexed {
 		err = t.setIndex(ctx, m.Index)
 	}
 	if tip, _ := t.resolve(ctx, heads+t.Branch); err == nil && tip[0] != m.Head {
@@ -59,7 +69,7 @@ func (t *Tree) finishMove(ctx context.Context, resumed bool) error {
 	switch {
 	case err == nil:
 		t.Notice = sentences(t.Notice, t.followSubmodules(ctx, m.FromTree, m.Tree))
-	case touched:
+	case touched || indexed:
 		t.undoMove(ctx, m)
 	case resumed:
 		t.noteCutShort(ctx, m.From, err)
@@ -77,7 +87,7 @@ func (t *Tree) undoMove(ctx context.Context, m move) {
 		_, err = t.bringFiles(ctx, target, m.FromTree, true)
 	}
 	if staged, _ := t.stagedTree(ctx); err == nil && staged == m.Index {
-		err = t.setIndex(ctx, m.FromHead)
+		err = t.setIndex(ctx, cmp.Or(m.Staged, m.FromHead))
 	}
 	if err != nil {
 		t.noteCutShort(ctx, m.From, err)

@@ -34,7 +34,7 @@ type nested struct {
 	ignored []string // in submodules
 }
 
-// findNested looks at the repositories inside the worktree, but for those in ignored folders.
+// findNested looks at the repositories inside the worktree, but for clones in ignored folders, as package managers make.
 func (t *Tree) findNested(ctx context.Context, s Snapshot, ignored []string) (n nested, err error) {
 	unpushed, err := t.unpushedModules(ctx)
 	if err != nil {
@@ -53,6 +53,11 @@ func (t *Tree) findNested(ctx context.Context, s Snapshot, ignored []string) (n 
 			skip[name+"/"] = true
 		}
 		n.work, n.roots = append(n.work, s.Nested...), slices.Clone(s.Nested)
+		for _, dir := range t.worktreesInside() { // agents make theirs in ignored folders
+			if slices.ContainsFunc(ignored, func(name string) bool { return strings.HasPrefix(dir+"/", name) }) {
+				n.work, n.roots = append(n.work, dir), append(n.roots, dir)
+			}
+		}
 		found, err := t.repositoriesIn(".", skip)
 		if err != nil {
 			return n, err
@@ -77,6 +82,20 @@ func (t *Tree) findNested(ctx context.Context, s Snapshot, ignored []string) (n 
 	return n, nil
 }
 
+// worktreesInside lists the repository's other worktrees that are within this one.
+func (t *Tree) worktreesInside() (dirs []string) {
+	all, _ := os.ReadDir(filepath.Join(t.CommonDir, "worktrees")) // it has at least this one
+	for _, entry := range all {
+		gitDir := filepath.Join(t.CommonDir, "worktrees", entry.Name())
+		text, _ := os.ReadFile(filepath.Join(gitDir, "gitdir")) // unread, it names nothing inside
+		dir, err := filepath.Rel(t.home(), filepath.Dir(pointee(gitDir, string(text))))
+		if dir = filepath.ToSlash(dir); err == nil && dir != "." && filepath.IsLocal(dir) && t.hasFolder(map[string]bool{".": true}, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
 // lookInside notes the work in a checkout's submodules, and theirs. It returns its own, and takes those that it meets out of unpushed.
 func (t *Tree) lookInside(ctx context.Context, n *nested, prefix string, checkout git.Git, unpushed map[string]bool) (dirs []string, err error) {
 	links, err := gitlinks(ctx, checkout)
@@ -86,7 +105,7 @@ func (t *Tree) lookInside(ctx context.Context, n *nested, prefix string, checkou
 			continue
 		}
 		dirs = append(dirs, dir)
-		module := git.Git{Dir: t.onDisk(dir), GitDir: t.moduleOf(dir), Env: t.m.cfg.Env}
+		module := t.inside(t.onDisk(dir), t.moduleOf(dir))
 		if module.GitDir == "" || unpushed[module.GitDir] || isDirty(ctx, module) {
 			n.work, n.modules = append(n.work, dir), true
 		}
@@ -134,12 +153,24 @@ func (t *Tree) unpushedModules(ctx context.Context) (map[string]bool, error) {
 		if err != nil || !entry.IsDir() || !exists(filepath.Join(dir, "HEAD")) || !exists(filepath.Join(dir, "config")) {
 			return err
 		}
-		own, err := git.Git{Dir: dir, GitDir: dir, Env: t.m.cfg.Env}.Line(ctx, "rev-list", "-1", "--all", "--not", "--remotes", "--tags", "--")
-		if err != nil || own != "" {
+		if hasOwnCommits(ctx, git.Git{Dir: dir, GitDir: dir, Env: t.m.cfg.Env}) {
 			unpushed[dir] = true
 		}
 		return nil
 	})
+}
+
+// hasOwnCommits reports whether a clone has a commit that its remote lacks. One that cannot be read may have.
+func hasOwnCommits(ctx context.Context, clone git.Git) bool {
+	if own, err := clone.Line(ctx, "rev-list", "-1", "--all", "--not", "--remotes", "--tags", "--"); err != nil || own != "" {
+		return true
+	}
+	// A tag need not be the remote's, and a submodule is on no branch, so only the reflog tells of all that was made there.
+	made, err := clone.Line(ctx, "log", "--walk-reflogs", "--format=%H", "--extended-regexp", "--grep-reflog=^(commit|merge|rebase|pull|cherry-pick|revert|am)", "HEAD", "--")
+	if err == nil && made != "" {
+		made, err = clone.Reading(strings.NewReader(made+"\n")).Line(ctx, "rev-list", "-1", "--stdin", "--not", "--remotes", "--")
+	}
+	return err != nil || made != ""
 }
 
 // eachNested visits all that is to be saved, under its name in the tar file.

@@ -54,7 +54,7 @@ func (t *Tree) pushBranch(ctx context.Context, req wire.ReviewRequest, ask wire.
 		return err
 	}
 	s, _, err := t.unchanged(ctx, req.Revision, req.Keep)
-	if err != nil {
+	if err = cmp.Or(err, s.whole()); err != nil {
 		return err
 	}
 	if copies, err := t.committedCopies(ctx, s); err != nil {

@@ -54,7 +54,6 @@ func (m *Manager) Restore(ctx context.Context, id string, globs []string) error 
 	if err = t.rebuild(ctx); err == nil {
 		t.Phase, t.SavedRef, t.Last = ready, "", nil
 		t.Notice = sentences(t.Notice, t.copyIn(ctx, globs))
-		t.Copied = union(t.Copied) // the earlier ones stay, since its commits may hold them
 		if err = ctx.Err(); err == nil {
 			err = t.save()
 		}
@@ -62,7 +61,11 @@ func (m *Manager) Restore(ctx context.Context, id string, globs []string) error 
 	if err != nil {
 		return errors.Join(err, m.tree(before).undoRestore())
 	}
-	return nil
+	if err := moveFiles(t.keptDir(), t.Top, t.keptCopies()); err != nil {
+		t.Notice = sentences(t.Notice, fmt.Sprintf("The edits to its copied files are still in %q (%v).", t.keptDir(), err))
+		return t.save()
+	}
+	return removeAll(t.keptDir())
 }
 
 func (t *Tree) undoRestore() error {

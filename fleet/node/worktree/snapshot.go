@@ -18,7 +18,7 @@ import (
 type Snapshot struct {
 	Head     string // the commit that is checked out
 	HeadTree string
-	// Tree has every committed, uncommitted and untracked file, but for those that are ignored, were copied in, or are in Nested.
+	// Tree has every committed, uncommitted and untracked file, but for those that are ignored, were copied in, or are in Nested or Bulk.
 	Tree string
 	// Revision is a commit of Tree on top of Head, the same for the same work; or Head itself, if nothing is uncommitted.
 	Revision string
@@ -26,6 +26,7 @@ type Snapshot struct {
 	Fork      string
 	Nested    []string // the repositories inside it that are not its submodules
 	Untracked []string // the files of Tree that the index lacks
+	Bulk      []string // the untracked files and folders that are too large to be read
 
 	base baseTips
 }
@@ -61,7 +62,7 @@ func (t *Tree) snapshot(ctx context.Context, index git.Git) (s Snapshot, err err
 	if s.Fork == "" { // the base is gone, or shares no history any more
 		s.Fork = t.Start
 	}
-	if s.Nested, s.Untracked, err = t.stage(ctx, index, s.Fork); err != nil {
+	if err := t.stage(ctx, index, &s); err != nil {
 		return s, err
 	}
 	if s.Tree, err = index.Line(ctx, "write-tree"); err != nil {
@@ -100,12 +101,12 @@ func (t *Tree) scratchIndex() (index git.Git, remove func(), err error) {
 
 // stage does to a scratch index what `git add -A` would. That command runs git inside each
 // submodule, whose configuration an agent can replace, and would store the copied files.
-func (t *Tree) stage(ctx context.Context, index git.Git, fork string) (nested, fresh []string, err error) {
+func (t *Tree) stage(ctx context.Context, index git.Git, s *Snapshot) error {
 	listed, err := index.Items(ctx, "ls-files", "-z", "-t", "--cached", "--modified", "--others", "--exclude-standard")
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	copied, folders := map[string]bool{}, map[string]bool{".": true}
+	copied, tracked, folders := map[string]bool{}, map[string]bool{}, map[string]bool{".": true}
 	for _, name := range t.Copied {
 		copied[name] = true
 	}
@@ -117,26 +118,32 @@ func (t *Tree) stage(ctx context.Context, index git.Git, fork string) (nested, f
 				added = append(added, name)
 			}
 		case tag == '?' && strings.HasSuffix(name, "/"):
-			nested = append(nested, strings.TrimSuffix(name, "/"))
+			s.Nested = append(s.Nested, strings.TrimSuffix(name, "/"))
 		case tag == '?':
-			fresh = append(fresh, name)
+			s.Untracked = append(s.Untracked, name)
 		case tag != 'C' && tag != 'M':
+			for dir := path.Dir(name); !tracked[dir]; dir = path.Dir(dir) {
+				tracked[dir] = true
+			}
 		case t.hasFolder(folders, path.Dir(name)):
 			modified = append(modified, name)
 		default: // its folder is gone, or is now a file or a link
 			gone = append(gone, name)
 		}
 	}
-	if err := resetPaths(ctx, index, fork, added); err != nil { // the copied files that the agent staged or committed
-		return nil, nil, err
+	if !t.unbounded {
+		s.Untracked, s.Bulk = t.withoutBulk(s.Untracked, tracked)
+	}
+	if err := resetPaths(ctx, index, s.Fork, added); err != nil { // the copied files that the agent staged or committed
+		return err
 	}
 	if len(gone) > 0 {
 		err = index.Given(gone).Run(ctx, "update-index", "--force-remove", "-z", "--stdin")
 	}
-	if update := append(slices.Compact(modified), fresh...); err == nil && len(update) > 0 {
+	if update := append(slices.Compact(modified), s.Untracked...); err == nil && len(update) > 0 {
 		err = index.Given(update).Run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	}
-	return nested, fresh, err
+	return err
 }
 
 // below reports whether one of the folders above a path is in a set.

@@ -1,8 +1,12 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
@@ -44,6 +48,11 @@ func (t *Tree) Status(ctx context.Context) *wire.WorktreeStatus {
 }
 
 func (t *Tree) figures(ctx context.Context) (f fleet.WorktreeFigures, err error) {
+	t, remove, err := t.withoutTrace()
+	if err != nil {
+		return f, err
+	}
+	defer remove()
 	s, err := t.Snapshot(ctx)
 	if err != nil {
 		return f, err
@@ -58,7 +67,7 @@ func (t *Tree) figures(ctx context.Context) (f fleet.WorktreeFigures, err error)
 			return f, err
 		}
 	}
-	f.Remote, f.Revision, f.ChangedFiles, f.Uncommitted = t.Remote, s.Revision, len(changed), len(t.withoutCopies(uncommitted))
+	f.Remote, f.Revision, f.ChangedFiles, f.Uncommitted = t.Remote, s.Revision, len(changed)+len(s.Bulk), len(t.withoutCopies(uncommitted))+len(s.Bulk)
 	if f.Ahead, err = t.count(ctx, s.Head, s.merged()...); err != nil {
 		return f, err
 	}
@@ -66,11 +75,28 @@ func (t *Tree) figures(ctx context.Context) (f fleet.WorktreeFigures, err error)
 		f.Problem = t.errNoBase().Error()
 		return f, nil
 	}
-	if err := t.astray(ctx); err != nil {
+	if err := cmp.Or(t.astray(ctx), s.whole()); err != nil {
 		f.Problem = err.Error()
 	}
 	f.Behind, err = t.count(ctx, s.base.commit, s.Head)
 	return f, err
+}
+
+// withoutTrace returns the worktree with a git that puts new objects in a scratch folder.
+// Figures are taken often and unasked, and would otherwise store each version of a growing file.
+func (t *Tree) withoutTrace() (_ *Tree, remove func(), err error) {
+	dir, remove, err := t.m.scratch()
+	if err != nil {
+		return nil, nil, err
+	}
+	info := filepath.Join(dir, "info")
+	if err := errors.Join(os.Mkdir(info, 0o700), os.WriteFile(filepath.Join(info, "alternates"), []byte(filepath.Join(t.CommonDir, "objects")+"\n"), 0o600)); err != nil {
+		remove()
+		return nil, nil, err
+	}
+	passing := *t
+	passing.git, passing.repo = t.git.With("GIT_OBJECT_DIRECTORY="+dir), t.repo.With("GIT_OBJECT_DIRECTORY="+dir)
+	return &passing, remove, nil
 }
 
 // merged returns the commits whose history is not the worktree's own work.

@@ -28,6 +28,8 @@ func (m *Manager) Sync(ctx context.Context, id string) (*fleet.WorktreeSync, err
 		return nil, err
 	} else if s.base.commit == "" {
 		return nil, t.errNoBase()
+	} else if err := s.whole(); err != nil {
+		return nil, err
 	}
 	result := &fleet.WorktreeSync{Result: fleet.Synced, BaseCommit: s.base.commit, Notice: notice}
 	if result.Commits, err = t.count(ctx, s.base.commit, s.Head); err != nil {

@@ -18,6 +18,8 @@ type Tree struct {
 	m    *Manager
 	git  git.Git // runs in the worktree
 	repo git.Git // runs in the placement's own checkout: for refs, objects, merges and remotes
+
+	unbounded bool // its snapshots leave out no bulk
 }
 
 func (m *Manager) tree(r Record) *Tree {
@@ -27,7 +29,8 @@ func (m *Manager) tree(r Record) *Tree {
 	if !isFolder(r.SourceTop) || !isFolder(r.SourceGit) { // the placement was itself a worktree, and has gone
 		t.repo = git.Git{Dir: r.CommonDir, GitDir: r.CommonDir, Env: m.cfg.Env}
 	}
-	t.git, t.repo = t.git.With(proc.MarkerEnv(t.marker())), t.repo.With(proc.MarkerEnv(t.marker()))
+	t.repo = t.repo.With(proc.MarkerEnv(t.marker()))
+	t.git = t.git.With(proc.MarkerEnv(t.marker())).Guarding(r.Top, t.repo)
 	return t
 }
 
@@ -102,6 +105,11 @@ func (t *Tree) usable() error {
 	return nil
 }
 
+// inside returns the git of a submodule.
+func (t *Tree) inside(dir, gitDir string) git.Git {
+	return git.Git{Dir: dir, GitDir: gitDir, Env: t.m.cfg.Env}.Guarding(dir, git.Git{Dir: t.repo.Dir, GitDir: gitDir, Env: t.m.cfg.Env})
+}
+
 // absence says what is missing of a worktree, if anything is.
 func (t *Tree) absence() string {
 	switch {
@@ -124,7 +132,7 @@ func (t *Tree) registered() bool {
 	named := filepath.Dir(pointee(t.GitDir, string(text)))
 	theirs, _ := os.Lstat(named) // git may spell it in another case or form
 	ours, _ := os.Lstat(t.Top)
-	return named == t.Top || os.SameFile(theirs, ours)
+	return named == t.home() || os.SameFile(theirs, ours)
 }
 
 // pointee returns the path that a file of git's in dir names.

@@ -1,6 +1,6 @@
 // Package git runs the git program so that nothing in a working folder can make it run anything else:
 // it runs no hook and no file monitor, enters no submodule unasked, and never prompts.
-// The filters and credential helpers of the user's and the repository's configuration do work.
+// The filters and credential helpers of the user's and the repository's configuration do work: see [Git.Guarding].
 package git
 
 import (
@@ -31,8 +31,9 @@ type Git struct {
 	GitDir string   // if set, the repository, and Dir is the top of its files; otherwise git looks for it from Dir
 	Env    []string // this process's if nil
 
-	extra []string
-	stdin io.Reader
+	extra   []string
+	stdin   io.Reader
+	filters func(context.Context) (settings []string, err error)
 }
 
 // With returns a Git whose commands also get some variables, as NAME=value.
@@ -59,12 +60,16 @@ func (g Git) Given(items []string) Git {
 
 // Command prepares a command, for a caller that streams its output. Paths in it are literal.
 func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
-	var head []string
-	for _, setting := range []string{
+	var head, filters []string
+	var err error
+	if g.filters != nil {
+		filters, err = g.filters(ctx)
+	}
+	for _, setting := range append([]string{
 		"core.hooksPath=" + noFolder(), "core.fsmonitor=false", "core.splitIndex=false", "core.longpaths=true", "core.safecrlf=false",
 		"submodule.recurse=false", "fetch.recurseSubmodules=false", "push.recurseSubmodules=no", "diff.ignoreSubmodules=dirty",
 		"gc.auto=0", "maintenance.auto=false", "credential.interactive=false", "color.ui=false", "log.showSignature=false",
-	} {
+	}, filters...) {
 		head = append(head, "-c", setting)
 	}
 	if g.GitDir != "" {
@@ -72,7 +77,9 @@ func (g Git) Command(ctx context.Context, args ...string) *exec.Cmd {
 	}
 	cmd := exec.CommandContext(ctx, "git", append(head, args...)...)
 	cmd.Dir, cmd.Stdin, cmd.Env, cmd.WaitDelay = g.Dir, g.stdin, g.environment(), 2*time.Second
-	isolate(cmd)
+	if isolate(cmd); cmd.Err == nil {
+		cmd.Err = err
+	}
 	return cmd
 }
 
