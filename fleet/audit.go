@@ -11,7 +11,7 @@ const (
 	AuditSecurity AuditCategory = "security" // people, sign-ins, tokens, Nodes and settings
 	AuditDecision AuditCategory = "decision" // what became of each approval and question
 	AuditWork     AuditCategory = "work"     // workspaces, placements, sessions and turns
-	AuditAccess   AuditCategory = "access"   // files that were read
+	AuditAccess   AuditCategory = "access"   // files that were read, and terminals that were attached to
 	AuditRefusal  AuditCategory = "refusal"  // failed sign-ins and enrollments, and forbidden changes
 )
 

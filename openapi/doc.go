@@ -11,7 +11,7 @@ package openapi
 const (
 	// StreamPath is where a Host serves the stream, under its base URL.
 	StreamPath = "/ws/browser"
-	// TerminalPath, with a terminal's id after it, is where a viewer attaches.
+	// TerminalPath is where a viewer attaches, with a terminal's id after it.
 	TerminalPath = "/ws/terminals/"
 	// KeyHeader names the request header that makes a POST safe to repeat.
 	KeyHeader = "Idempotency-Key"

@@ -40,17 +40,8 @@ func (n *Node) serveTerminal(ctx context.Context, call wire.TerminalCall, stream
 	goOn := func() error { return wire.Send(stream, wire.Message{Terminals: reply}) }
 	switch {
 	case call.Watch:
-		for {
-			var changed <-chan struct{}
-			if reply.Terminals, reply.Version, changed = n.terminals.List(); goOn() != nil {
-				return nil, nil
-			}
-			select {
-			case <-changed:
-			case <-ctx.Done():
-				return nil, nil
-			}
-		}
+		n.reportTerminals(ctx, stream)
+		return nil, nil
 	case n.cfg.Limits.NoTerminals:
 		err = errNoTerminals
 	case call.Open != nil:
@@ -83,6 +74,21 @@ func (n *Node) serveTerminal(ctx context.Context, call wire.TerminalCall, stream
 	}
 	reply.Terminals, reply.Version, _ = n.terminals.List()
 	return reply, err
+}
+
+// reportTerminals sends the list, and again after each change, for as long as the stream lasts.
+func (n *Node) reportTerminals(ctx context.Context, stream net.Conn) {
+	for {
+		list, version, changed := n.terminals.List()
+		if wire.Send(stream, wire.Message{Terminals: &wire.TerminalReply{Terminals: list, Version: version}}) != nil {
+			return
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 func (n *Node) openTerminal(ctx context.Context, id string, open wire.OpenTerminal) (_ string, err error) {

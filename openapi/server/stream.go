@@ -81,12 +81,11 @@ func (st *stream) tellAccess(ctx context.Context) error {
 }
 
 func (st *stream) answer(ctx context.Context, _ int, text []byte) error {
-	sessionID, err := st.obey(ctx, text)
-	if err == nil || ctx.Err() != nil {
-		return nil
+	if sessionID, err := st.obey(ctx, text); err != nil && ctx.Err() == nil {
+		problem := st.failure(ctx, "watch", err)
+		return st.send(fleet.Frame{Type: fleet.FrameError, SessionID: sessionID, Code: problem.Code, Message: problem.Detail})
 	}
-	problem := st.failure(ctx, "watch", err)
-	return st.send(fleet.Frame{Type: fleet.FrameError, SessionID: sessionID, Code: problem.Code, Message: problem.Detail})
+	return nil
 }
 
 func (st *stream) obey(ctx context.Context, text []byte) (sessionID string, err error) {

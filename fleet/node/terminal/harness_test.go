@@ -93,16 +93,6 @@ func (w *world) write(name, text string) {
 	check(w.t, os.WriteFile(w.path(name), []byte(text), 0o700))
 }
 
-func (w *world) awaitFile(name string) (text string) {
-	w.t.Helper()
-	w.Eventually("the file "+name, func() bool {
-		data, _ := os.ReadFile(w.path(name))
-		text = string(data)
-		return strings.HasSuffix(text, "\n")
-	})
-	return strings.TrimSpace(text)
-}
-
 // pid waits for a line "NAME=123.".
 func pid(v *fleettest.Viewer, name string) int {
 	line := regexp.MustCompile(name + `=(\d+)\.`)
