@@ -80,7 +80,7 @@ func (a *app) afterConflict(ctx context.Context, w fleet.Worktree, sync fleet.Wo
 	return &failure{exit: exitConflicted}
 }
 
-const archiveHelp = `Remove a worktree's folder. Its ignored files, and those that were copied in, go with it.
+const archiveHelp = `Remove a worktree's folder. Its ignored files go with it, and so do unedited ones that were copied in.
 
 It is refused while a session is live in it, or while it has work that is not in its base.
 With --force that work is first saved under a git ref, from which "restore" brings it back.`
@@ -116,6 +116,7 @@ func (a *app) archiveWorktreeCommand() *cobra.Command {
 			a.done(archived, "Archived %s.", w.Name)
 		}
 		a.printPaths("These ignored and copied files went with it:", archived.Ignored)
+		a.notice(archived.Worktree.Notice)
 		return nil
 	})
 	cmd.Long, cmd.SuggestFor = archiveHelp, []string{"rm", "remove", "delete"}

@@ -46,6 +46,7 @@ export default function ArchiveDialog({ worktree: { id, name, base }, onClose }:
       onClose();
       worktrees.put(worktree);
       toast(savedRef ? `Archived “${name}”. Its work is saved, and Restore brings it back.` : `Archived “${name}”.`);
+      if (worktree.notice) toast(worktree.notice);
     },
     onError(error) {
       lateError(error);
