@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"bytes"
 	"strings"
 	"syscall"
 	"testing"
@@ -23,7 +22,7 @@ func TestATerminalInTmuxOutlivesKillsOfItsNodeAndHost(t *testing.T) {
 	w.Env = append(append(w.Env, tmux.Env[1:]...), "FLEET_TMUX=tmux")
 	n := w.enroll("node", w.Front.URL)
 	tmux.EndWithTest(n.DataDir)
-	id := must(w.Client.OpenTerminal(w.ctx, fleet.TerminalRequest{PlacementID: n.PlacementID, Name: "kept"})).ID
+	id := must(w.Client.OpenTerminal(w.ctx, fleet.TerminalRequest{PlacementID: n.PlacementID, Name: "kept", Cols: 90, Rows: 20})).ID
 	attach := func() *fleettest.Viewer {
 		w.until("the terminal to be listed", func() bool {
 			term, _ := w.Client.Terminal(w.ctx, id)
@@ -54,7 +53,7 @@ func TestATerminalInTmuxOutlivesKillsOfItsNodeAndHost(t *testing.T) {
 	drawn := len(v.Output)
 	v.Until("the flood to go on", func() bool { return len(v.Output) > drawn+2*fleet.TerminalWindow })
 	v.Type("\x03")
-	v.Until("a prompt", func() bool { return bytes.HasSuffix(v.Output, []byte("ready$ ")) })
+	v.Until("a prompt", func() bool { return strings.HasSuffix(v.Text(), "ready$ ") })
 	v.Run(`echo "mine is $mine."`)
 	v.Sees(before[strings.LastIndex(before, "mine is"):strings.LastIndex(before, "\n")])
 	w.check(w.Client.CloseTerminal(w.ctx, id))

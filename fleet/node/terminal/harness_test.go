@@ -60,7 +60,9 @@ func bothWays(t *testing.T, test func(*testing.T, *world), changes ...func(*node
 
 func (w *world) open() (fleet.Terminal, *fleettest.Viewer) {
 	w.t.Helper()
-	term := must(w.Client.OpenTerminal(w.t.Context(), fleet.TerminalRequest{PlacementID: w.node.PlacementID, Foreground: "#ddeeff", Background: "#102030"}))
+	term := must(w.Client.OpenTerminal(w.t.Context(), fleet.TerminalRequest{
+		PlacementID: w.node.PlacementID, Cols: usual.Cols, Rows: usual.Rows, Foreground: "#ddeeff", Background: "#102030",
+	}))
 	return term, w.attach(term.ID)
 }
 

@@ -49,8 +49,8 @@ func TestAShellFromOpeningToExit(t *testing.T) {
 		// Whoever last resized or typed has their size.
 		check(t, other.Send(fleet.TerminalFrame{Type: fleet.TerminalResize, TerminalSize: fleet.TerminalSize{Cols: 60, Rows: 9999}}))
 		v.Until("the other's size", func() bool { return v.Size() == fleet.TerminalSize{Cols: 60, Rows: fleet.MaxTerminalRows} })
+		other.Until("its own size", func() bool { return other.Size() != usual })
 		v.Type(" ")
-		other.Until("a size", func() bool { return other.Size() != usual })
 		other.Until("the typist's size", func() bool { return other.Size() == usual })
 
 		v.Type("seq 3000; exit 7\r")
@@ -207,7 +207,7 @@ func TestViewersPaceAProgramButCannotStopIt(t *testing.T) {
 			return bytes.HasSuffix(v.Output, []byte("y\r\ny\r\n")) || bytes.HasSuffix(v.Output, []byte("y\r\ny"))
 		})
 		v.Type("\x03")
-		v.Until("a prompt", func() bool { return bytes.HasSuffix(v.Output, []byte("ready$ ")) })
+		v.Until("a prompt", func() bool { return strings.HasSuffix(v.Text(), "ready$ ") })
 	})
 }
 
