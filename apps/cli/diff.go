@@ -24,6 +24,7 @@ func (a *app) diffCommand() *cobra.Command {
 		if f.Context < 1 {
 			return usagef("--context must be at least 1")
 		}
+		a.notice(w.Problem) // such as that the diff leaves something out
 		if patch {
 			if len(paths) > 0 || a.json {
 				return usagef("--patch prints the whole diff as it is, so it takes no FILE and no --json")
