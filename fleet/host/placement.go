@@ -189,14 +189,14 @@ func (h *Host) dropPlacements(deleted func(fleet.Placement) bool) {
 		if deleted(p) {
 			delete(h.catalog.placements, id)
 			h.hub.change(fleet.ResourcePlacement, id, nextRev(p.Rev), nil)
-			h.spawn(func() { h.publishStranded(id) }) // a session's lock comes before the catalog's
+			h.spawn(func() { h.publishSessionsIn(id) }) // a session's lock comes before the catalog's
 		}
 	}
 	h.publishWorktrees()
 }
 
-// publishStranded tells watchers that the sessions of a deleted placement can no longer be resumed.
-func (h *Host) publishStranded(placementID string) {
+// publishSessionsIn tells watchers that the sessions of a placement can no longer be resumed, or can again.
+func (h *Host) publishSessionsIn(placementID string) {
 	slots, _ := h.store.SessionsIn(h.ctx, placementID) // failing, the next read has it right
 	for _, slot := range slots {
 		h.eachSession([]string{slot.ID}, func(s *session) { s.applyLazily(func() {}) })

@@ -128,13 +128,23 @@ func (h *Host) eachSession(ids []string, use func(*session)) {
 
 func (s *session) view() fleet.Session {
 	view := s.host.viewOf(s.Session)
+	if s.turnIsDue() {
+		view.State, _ = s.State.Next(fleet.OnTurn)
+	}
 	if !s.State.Ended() && !s.online {
-		view.State, view.LastState = fleet.StateOffline, s.State
+		view.State, view.LastState = fleet.StateOffline, view.State
 	}
 	if s.stalled {
 		view.HeldUp = "It waits for the Host's database. Nothing is lost meanwhile."
 	}
 	return view
+}
+
+// turnIsDue reports whether a prompt would be running but for a set-up or an operation on the worktree.
+// It stays in the queue meanwhile, but a program that waits for the session to be idle must go on waiting.
+func (s *session) turnIsDue() bool {
+	free := s.online && s.History == nil && !s.Stopping && s.Exit == nil
+	return s.Queued > 0 && !s.QueueHeld && (s.Setup == fleet.SetupRunning || free)
 }
 
 func (h *Host) viewOf(row hoststore.Session) fleet.Session {

@@ -101,7 +101,8 @@ func (h *Host) DismissSession(ctx context.Context, id string) error {
 	return s.remove(ctx)
 }
 
-// ClearEnded deletes the ended sessions that cannot be resumed, with their transcripts.
+// ClearEnded deletes the ended sessions that can never be resumed, with their transcripts.
+// It spares those that wait only for their workspace to be unarchived or their worktree restored.
 func (h *Host) ClearEnded(ctx context.Context) (cleared fleet.Cleared, err error) {
 	for req := (fleet.PageRequest{Limit: fleet.MaxPageSize}); ; {
 		page, err := h.Sessions(ctx, fleet.SessionFilter{}, req)
@@ -110,12 +111,12 @@ func (h *Host) ClearEnded(ctx context.Context) (cleared fleet.Cleared, err error
 		}
 		var over []string
 		for _, view := range page.Items {
-			if view.State.Ended() && !view.Resumable { // neither can change again
+			if view.State.Ended() && !view.Resumable {
 				over = append(over, view.ID)
 			}
 		}
 		h.eachSession(over, func(s *session) {
-			if err == nil {
+			if err == nil && s.State.Ended() && h.neverResumes(s.Session) != "" {
 				if err = s.remove(ctx); err == nil {
 					cleared.Removed++
 				}

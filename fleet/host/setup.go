@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"strings"
 
 	"github.com/agentfleet/agentfleet/fleet"
 )
@@ -34,6 +35,22 @@ func (h *Host) ContinueSetup(ctx context.Context, sessionID string, req fleet.Se
 		return fleet.Session{}, err
 	}
 	return s.view(), nil
+}
+
+// permitBase keeps a caller who may not approve from choosing what a set-up command runs. Another base
+// can be a branch that an agent or a stranger wrote, and whoever starts the first session there would run it.
+func (h *Host) permitBase(ctx context.Context, p fleet.Placement, base string) error {
+	caller, named := fleet.PrincipalFrom(ctx)
+	w, err := h.Workspace(ctx, p.WorkspaceID)
+	if base = strings.TrimSpace(base); err != nil || base == "" || w.Worktrees.Setup == "" || !named || caller.Can(fleet.ScopeApprove) {
+		return err
+	}
+	branches, err := h.Branches(ctx, p.ID)
+	if err != nil || base == branches.Default {
+		return err
+	}
+	return fleet.Errorf(fleet.ErrForbidden,
+		"the workspace's set-up command would run what is in %q, so choosing that base needs the scope \"approve\"; leave the base out", base)
 }
 
 // setupCommand returns the command that a start in a worktree carries. Its Node knows whether it is still due.

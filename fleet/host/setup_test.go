@@ -82,7 +82,7 @@ func TestSetupRunsOnceAheadOfEveryAgent(t *testing.T) {
 	p.awaitEntry(second.ID, "Waiting for another session")
 
 	p.RestartHost()
-	if s := p.WaitState(first.ID, fleet.StateStarting); s.Setup != fleet.SetupRunning || s.Queued != 1 || p.Text(second.ID) != "" {
+	if s := p.WaitState(first.ID, fleet.StateRunning); first.State != s.State || s.Setup != fleet.SetupRunning || s.Queued != 1 || p.Text(second.ID) != "" {
 		t.Errorf("during the set-up: %+v, and the second said %q", s, p.Text(second.ID))
 	}
 	if _, err := p.Client.SyncWorktree(ctx, first.WorktreeID); !errors.Is(err, fleet.ErrInUse) {
@@ -115,6 +115,24 @@ func TestSetupNeverFollowsAnAgent(t *testing.T) {
 	p.setUpWith(counted)
 	p.WaitState(p.startIn(s.WorktreeID, "").ID, fleet.StateIdle)
 	p.expectRuns(0)
+}
+
+func TestOnlyAnApproverChoosesWhatASetupRuns(t *testing.T) {
+	p := newProject(t, "sh setup.sh", nil)
+	p.repo.Git("branch", "theirs")
+	ctx := fleet.WithPrincipal(t.Context(), fleet.Principal{ID: "ci", Scopes: []fleet.Scope{fleet.ScopeRead, fleet.ScopeRun}})
+	from := func(base string) fleet.WorktreeRequest {
+		return fleet.WorktreeRequest{PlacementID: p.Nodes[0].PlacementID, WorktreeOptions: fleet.WorktreeOptions{Base: base}}
+	}
+	_, alone := p.Host.CreateWorktree(ctx, from("theirs"))
+	_, started := p.Host.CreateSession(ctx, fleet.SessionRequest{PlacementID: p.Nodes[0].PlacementID, Worktree: &fleet.WorktreeOptions{Base: "theirs"}})
+	if !errors.Is(alone, fleet.ErrForbidden) || !errors.Is(started, fleet.ErrForbidden) {
+		t.Errorf("another base gave %v, and with a session %v", alone, started)
+	}
+	must(p.Host.CreateWorktree(ctx, from("trunk")))
+	must(p.Client.CreateWorktree(t.Context(), from("theirs")))
+	p.setUpWith("")
+	must(p.Host.CreateWorktree(ctx, from("theirs")))
 }
 
 func TestAFailedSetupKeepsItsPrompts(t *testing.T) {
@@ -150,6 +168,9 @@ func TestStopEndsASetupAndAllThatItStarted(t *testing.T) {
 	s := p.startIn("", "mock: say one")
 	p.awaitEntry(s.ID, "waiting")
 	child := must(strconv.Atoi(strings.TrimSpace(string(must(os.ReadFile(filepath.Join(s.LocalPath, "child")))))))
+	if s = must(p.Client.Cancel(t.Context(), s.ID, fleet.CancelRequest{})); s.State == fleet.StateRunning || !s.QueueHeld {
+		t.Errorf("after a cancel: %+v", s)
+	}
 	s = must(p.Client.Stop(t.Context(), s.ID))
 	if e := p.Entries(s.ID)[0]; s.State != fleet.StateStopped || s.Undelivered != 1 || e.Tool.Status != fleet.ToolCancelled {
 		t.Errorf("after the stop: %+v, with %+v", s, e.Tool)

@@ -127,20 +127,27 @@ func (r *record) describeLaunch(did string, n fleet.Node) string {
 
 // refuseResume says why an ended session cannot be resumed, if it cannot.
 func (h *Host) refuseResume(row hoststore.Session) error {
-	var why string
-	switch {
-	case row.Ready.AgentSessionID == "" && row.Setup == "":
-		why = "it never reached its agent"
-	case row.Prompted && !row.Ready.CanResume:
-		why = "its agent cannot load an earlier conversation"
-	case !h.catalog.hasPlacement(row.PlacementID):
-		why = "its placement is gone"
-	case row.WorktreeID != "" && !h.catalog.hasWorktree(row.WorktreeID):
+	why := h.neverResumes(row)
+	if why == "" {
+		if err := h.catalog.refuseArchivedAt(row.PlacementID); err != nil || row.WorktreeID == "" || h.catalog.hasWorktree(row.WorktreeID) {
+			return err
+		}
 		why = "its worktree is archived or missing, and would have to be restored"
-	default:
-		return nil
 	}
 	return fleet.Errorf(fleet.ErrSessionEnded, "the session has ended and cannot be resumed, because %s; start a new one", why)
+}
+
+// neverResumes gives the reason, if there is one, that no unarchiving or restoring can take away.
+func (h *Host) neverResumes(row hoststore.Session) string {
+	switch {
+	case row.Ready.AgentSessionID == "" && row.Setup == "":
+		return "it never reached its agent"
+	case row.Prompted && !row.Ready.CanResume:
+		return "its agent cannot load an earlier conversation"
+	case !h.catalog.hasPlacement(row.PlacementID):
+		return "its placement is gone"
+	}
+	return ""
 }
 
 // launch takes a seat on a Node, has the Node check that the agent can start, and commits edit with the start command.

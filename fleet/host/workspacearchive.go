@@ -76,6 +76,13 @@ func (c *catalog) refuseArchived(workspaceID string) error {
 	return nil
 }
 
+// refuseArchivedAt is refuseArchived for a placement's workspace, and takes the lock.
+func (c *catalog) refuseArchivedAt(placementID string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.refuseArchived(c.placements[placementID].WorkspaceID)
+}
+
 // ArchiveWorkspace closes a workspace to new work, and keeps its history and its folders. While it has live
 // work it fails with [fleet.ErrInUse], in a [*fleet.Error] that lists the blockers. A repeat changes nothing.
 func (h *Host) ArchiveWorkspace(ctx context.Context, id string) (fleet.Workspace, error) {
@@ -131,8 +138,15 @@ func (h *Host) setArchived(ctx context.Context, id string, archived bool) (fleet
 		audit = h.act(ctx).record(fleet.AuditWork, "workspace.archived", id, "Archived the workspace %q.", w.Name)
 		w.ArchivedAt = h.now()
 	}
-	err = h.putWorkspaces(audit, w)
-	return h.catalog.workspaces[id], err
+	if err := h.putWorkspaces(audit, w); err != nil {
+		return fleet.Workspace{}, err
+	}
+	for _, p := range h.catalog.placements {
+		if p.WorkspaceID == id {
+			h.spawn(func() { h.publishSessionsIn(p.ID) }) // a session's lock comes before the catalog's
+		}
+	}
+	return h.catalog.workspaces[id], nil
 }
 
 func errBlocked(w fleet.Workspace, blockers []fleet.Blocker) error {

@@ -80,10 +80,33 @@ func TestAnArchiveWaitsForLiveWorkAndThenRefusesAllNewWork(t *testing.T) {
 		t.Errorf("its history is %q, after clearing %d", p.Text(s.ID), cleared.Removed)
 	}
 
+	if must(c.Session(ctx, s.ID)).Resumable {
+		t.Error("a session that cannot be resumed reads as if it could")
+	}
+
 	must(c.UnarchiveWorkspace(ctx, p.WorkspaceID))
 	p.WaitTurn(s.ID, p.Prompt(s.ID, "mock: say again").ID)
 	if _, err := c.ArchiveWorkspace(ctx, fleet.ChatsID); !errors.Is(err, fleet.ErrConflict) {
 		t.Errorf("archiving Chats: %v", err)
+	}
+}
+
+func TestWhatAnArchiveSetsAsideIsKeptAndStaysAside(t *testing.T) {
+	p := newProject(t, "", nil)
+	ctx, c := t.Context(), p.Client
+	s := p.startIn("", "")
+	p.WaitState(s.ID, fleet.StateIdle)
+	must(c.Stop(ctx, s.ID))
+	must(c.ArchiveWorktree(ctx, s.WorktreeID, fleet.ArchiveRequest{}))
+	if cleared := must(c.ClearEnded(ctx)); cleared.Removed != 0 {
+		t.Error("a session that a restore would bring back was cleared")
+	}
+	if err := c.DeletePlacement(ctx, s.PlacementID); err != nil {
+		t.Fatal(err)
+	}
+	must(c.ArchiveWorkspace(ctx, p.WorkspaceID))
+	if _, err := c.RestoreWorktree(ctx, s.WorktreeID); !errors.Is(err, fleet.ErrArchived) {
+		t.Errorf("a restore with no placement: %v", err)
 	}
 }
 

@@ -43,6 +43,9 @@ func (h *Host) makeWorktree(ctx context.Context, id string, req fleet.WorktreeRe
 		return fleet.Worktree{}, err
 	}
 	defer done()
+	if err := h.permitBase(ctx, p, req.Base); err != nil {
+		return fleet.Worktree{}, err
+	}
 	if order.Name, order.Branch = name, req.Branch; strings.TrimSpace(req.Base) != "" {
 		order.Base = req.Base
 	}

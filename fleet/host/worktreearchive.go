@@ -139,13 +139,14 @@ func (h *Host) RestoreWorktree(ctx context.Context, id string) (fleet.Worktree, 
 	if err != nil {
 		return fleet.Worktree{}, err
 	}
-	var order wire.NewWorktree
-	if p, _, settings, err := h.worktreeSource(w.PlacementID); err == nil && p.LocalPath == w.Source { // work comes back even with no placement
-		done, err := h.BeginWork(p.WorkspaceID)
-		if err != nil {
-			return fleet.Worktree{}, err
-		}
+	// Work comes back even with no workspace or placement.
+	if done, err := h.BeginWork(w.WorkspaceID); err == nil {
 		defer done()
+	} else if fleet.CodeOf(err) != fleet.ErrNotFound {
+		return fleet.Worktree{}, err
+	}
+	var order wire.NewWorktree
+	if p, _, settings, err := h.worktreeSource(w.PlacementID); err == nil && p.LocalPath == w.Source {
 		order.Copy = settings.Copy
 	}
 	reply, err := l.askWorktree(h.ctx, worktreeTimeout, wire.WorktreeRequest{ID: id, Restore: &order})
