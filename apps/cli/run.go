@@ -86,6 +86,9 @@ func (a *app) run(ctx context.Context, o runOptions) error {
 		return err
 	}
 	isNew := s.placement.ID == ""
+	if !isNew {
+		unlock() // other runs need not wait for this one's checkout
+	}
 
 	t, ctx, release := a.newTurn(ctx, o.keep, o.verbose)
 	defer release()

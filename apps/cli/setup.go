@@ -33,9 +33,9 @@ that waited for it. The workspace's command runs again, as it now is, unless you
 	return cmd
 }
 
-// firstTurn returns the turn of a new session's prompt, which waits in the queue during a set-up. If it cannot tell, that is "".
+// firstTurn returns the turn of a new session's prompt, which waits in the queue during a set-up or a sync. If it cannot tell, that is "".
 func (a *app) firstTurn(ctx context.Context, s fleet.Session) string {
-	if s.Setup == "" {
+	if s.Queued == 0 {
 		return s.TurnID
 	}
 	queue, _ := persist(ctx, func(ctx context.Context) (fleet.Page[fleet.Turn], error) {

@@ -60,13 +60,24 @@ func (a *app) vscodeCommand(use, summary string, locate locator) *cobra.Command 
 }
 
 func (a *app) openCommand() *cobra.Command {
-	cmd := a.vscodeCommand("open SESSION", "Open a session's folder in VS Code", func(ctx context.Context, _ *catalog, ref string) (string, string, error) {
+	cmd := a.vscodeCommand("open SESSION", "Open a session's folder in VS Code", func(ctx context.Context, c *catalog, ref string) (string, string, error) {
 		s, err := a.session(ctx, ref)
+		if err == nil && s.WorktreeID != "" {
+			return a.locateWorktree(ctx, c, s.WorktreeID)
+		}
 		return s.NodeID, s.LocalPath, err
 	})
 	cmd.Aliases = []string{"code"}
 	cmd.Example = "  fleet open api\n  fleet open api --ssh dev@buildbox\n  fleet worktrees open fix-login\n  fleet workspaces open shop --node buildbox"
 	return cmd
+}
+
+func (a *app) locateWorktree(ctx context.Context, _ *catalog, ref string) (nodeID, path string, _ error) {
+	w, err := a.worktree(ctx, ref)
+	if err == nil && w.State == fleet.WorktreeArchived {
+		err = fleet.Errorf(fleet.ErrConflict, "the worktree %s is archived, and has no folder: run `%s` first", w.Name, a.hint("worktrees", "restore", short(w.ID)))
+	}
+	return w.NodeID, w.Path, err
 }
 
 func (a *app) openWorkspaceCommand(nodeRef *string) *cobra.Command {

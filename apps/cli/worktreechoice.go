@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -60,20 +60,20 @@ func (c *catalog) siteOfRun(ctx context.Context, o *runOptions) (site, error) {
 	return c.siteOf(node, fleet.Placement{ID: w.PlacementID, WorkspaceID: w.WorkspaceID}), err
 }
 
-// worktreeHere returns the worktree that is the current folder, if there is one. It must not become a workspace of its own.
+// worktreeHere returns the worktree that the current folder is in, if there is one. No part of it must become a workspace of its own.
 func (c *catalog) worktreeHere(ctx context.Context) (none fleet.Worktree, _ error) {
 	folder, err := c.app.folder(".")
 	if err != nil || len(c.placedAt(folder)) > 0 {
 		return none, err
 	}
-	want, _ := os.Stat(folder)
 	for _, n := range c.localNodes() {
 		worktrees, err := c.app.worktrees(ctx, fleet.WorktreeFilter{NodeID: n.ID})
 		if err != nil {
 			return none, err
 		}
 		for _, w := range worktrees {
-			if have, err := os.Stat(w.Path); err == nil && os.SameFile(have, want) {
+			top, _ := filepath.EvalSymlinks(w.Path)
+			if rest, err := filepath.Rel(top, folder); err == nil && filepath.IsLocal(rest) {
 				return w, nil
 			}
 		}

@@ -25,13 +25,7 @@ func (a *app) worktreesCommand() *cobra.Command {
 		a.worktreeCommand("show", "Show a worktree, as it is now", a.showWorktree),
 		a.createWorktreeCommand(), a.syncCommand(), a.archiveWorktreeCommand(), a.setupCommand(),
 		a.worktreeCommand("restore", "Bring back an archived worktree, with its saved work", a.restoreWorktree),
-		a.vscodeCommand("open WORKTREE", "Open a worktree in VS Code", func(ctx context.Context, _ *catalog, ref string) (string, string, error) {
-			w, err := a.worktree(ctx, ref)
-			if err == nil && w.State == fleet.WorktreeArchived {
-				err = fleet.Errorf(fleet.ErrConflict, "%s is archived, and has no folder: run `%s` first", w.Name, a.hint("worktrees", "restore", short(w.ID)))
-			}
-			return w.NodeID, w.Path, err
-		}))
+		a.vscodeCommand("open WORKTREE", "Open a worktree in VS Code", a.locateWorktree))
 	cmd.Aliases, cmd.Long = []string{"worktree", "wt"}, worktreesHelp
 	cmd.Example = "  fleet worktrees --changed --sort behind\n  fleet worktrees sync fix-login\n  fleet worktrees archive fix-login"
 	explicit, _, _ := cmd.Find([]string{"list"})

@@ -55,8 +55,9 @@ func TestAWorktreeFromItsRunToItsArchiveAndBack(t *testing.T) {
 	lacks(t, u.ok("worktrees", "list", "--sort", "name", "-n", "1"), "spare")
 	u.fails(5, words("worktrees", "--sort", "size"), "changedFiles")
 
-	// A run in its folder works there, and makes no workspace of it.
-	u.in(w.Path).ok("run", "mock: say again")
+	// A run in one of its folders works there, and makes no workspace of it.
+	check(os.Mkdir(filepath.Join(w.Path, "src"), 0o700))
+	u.in(filepath.Join(w.Path, "src")).ok("run", "mock: say again")
 	equal(t, u.latest().WorktreeID, w.ID)
 	u.fails(2, words("run", "--in", "menu", "--worktree", "hello"), "--in")
 
@@ -70,6 +71,7 @@ func TestAWorktreeFromItsRunToItsArchiveAndBack(t *testing.T) {
 	u.fails(5, words("workspaces", "archive", "test", "--json"), `"blockers":[{"resource":"worktree"`)
 	contains(t, u.start("worktrees", "archive", "menu").exits(5).out.String(), "README.md", ".env")
 	contains(t, u.ok("worktrees", "archive", "menu", "--force"), "refs/fleet/", ".env")
+	u.fails(5, words("open", "menu"), "fleet worktrees restore")
 	u.ok("workspaces", "archive", "test")
 	contains(t, u.ok("workspaces"), "test (archived)")
 	u.fails(5, words("run", "--in", "spare", "hello"), "is archived")
