@@ -89,8 +89,7 @@ func TestSetupRunsOnceAheadOfEveryAgent(t *testing.T) {
 		t.Errorf("a sync during the set-up: %v", err)
 	}
 	p.repo.Write("go", "")
-	p.awaitEntry(first.ID, "one")
-	p.awaitEntry(second.ID, "two")
+	p.Eventually("both prompts to run", func() bool { return p.Text(first.ID) == "one" && p.Text(second.ID) == "two" })
 	if e := p.Entries(first.ID)[0]; e.Tool == nil || e.Tool.Status != fleet.ToolCompleted || e.Text != "waiting\nteal,\n"+first.LocalPath+"\n" {
 		t.Errorf("the first entry is %+v", e)
 	}
