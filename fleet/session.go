@@ -25,7 +25,7 @@ type Session struct {
 	Resumable bool   `json:"resumable" doc:"It has ended, and resume or a prompt will continue it."`
 	Error     string `json:"error,omitempty" doc:"Why it failed."`
 
-	TurnID           string  `json:"turnId,omitempty" doc:"The turn that is running."`
+	TurnID           string  `json:"turnId,omitempty" doc:"The turn that is running. A running session has none while its prompt waits for a set-up or a sync."`
 	LastOutcome      Outcome `json:"lastOutcome,omitempty" enum:"completed,cancelled,failed,interrupted" doc:"How the turn of the latest prompt to finish ended."`
 	Queued           int     `json:"queued" doc:"Prompts that wait for their turn."`
 	QueueHeld        bool    `json:"queueHeld,omitempty" doc:"A cancel holds the queue until a prompt is sent or released."`

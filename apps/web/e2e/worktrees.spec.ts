@@ -78,6 +78,9 @@ test("a workspace's worktrees, from their settings through a failed set-up to it
   await choose(page, "café shop", "Archive…");
   await button(dialog(page, "Archive café shop?"), "Archive").click();
   await expect(page.getByRole("region", { name: "Archived" })).toContainText("café shop");
+  await page.goto(`/sessions/${(await fleet.api("GET /api/sessions")).items[0].id}`);
+  await expect(page.getByText("Its workspace is archived")).toBeVisible();
+  await expect(button(page, "Resume").or(page.getByLabel("Message", { exact: true }))).toHaveCount(0);
   await page.goto("/worktrees");
   await button(page, "New worktree").click();
   await expect(select(form, "Workspace").getByRole("option")).toHaveText(["Chats"]);

@@ -4086,7 +4086,7 @@ export interface components {
             terminal?: components["schemas"]["Followed"];
             /** @description The agent's title for it, or the start of its first prompt. */
             title?: string;
-            /** @description The turn that is running. */
+            /** @description The turn that is running. A running session has none while its prompt waits for a set-up or a sync. */
             turnId?: string;
             /**
              * Format: int64

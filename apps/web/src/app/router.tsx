@@ -51,7 +51,6 @@ export interface WorktreeSearch {
   show?: string;
   sort?: string;
   reverse?: string;
-  page?: number;
 }
 
 const routeTree = root.addChildren([
@@ -75,10 +74,8 @@ const routeTree = root.addChildren([
     getParentRoute,
     path: "/worktrees",
     component: lazy(() => import("@/features/worktrees/WorktreesScreen")),
-    validateSearch: (search): WorktreeSearch => ({
-      ...Object.fromEntries(["q", "workspace", "node", "show", "sort", "reverse"].map((name) => [name, text(search[name])])),
-      page: Number(search.page) || undefined,
-    }),
+    validateSearch: (search): WorktreeSearch =>
+      Object.fromEntries(["q", "workspace", "node", "show", "sort", "reverse"].map((name) => [name, text(search[name])])),
   }),
   createRoute({
     getParentRoute,

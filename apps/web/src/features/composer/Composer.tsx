@@ -2,6 +2,7 @@ import { clsx } from "clsx";
 import { ArrowUp, RotateCw, Square, SquarePen } from "lucide-react";
 import { type RefObject, useEffect, useId, useRef } from "react";
 import { useCan } from "@/api/auth";
+import { useWorkspace } from "@/api/resources";
 import { isEnded, type Session } from "@/api/types";
 import { rootOf } from "@/features/files/root";
 import { openNewSession } from "@/features/new-session/open";
@@ -23,7 +24,8 @@ import { useSlashMenu } from "./useSlashMenu";
 
 /** Where a person writes to a session, under the prompts that wait. A viewer sees only those. */
 export function Composer({ session }: { session: Session }) {
-  const runs = useCan("run");
+  const archived = useWorkspace(session.workspaceId)?.archivedAt;
+  const runs = useCan("run") && !archived;
   const controls = useControls(session);
   const box = useRef<HTMLTextAreaElement>(null);
   const focus = () => onTouchScreen() || box.current?.focus();

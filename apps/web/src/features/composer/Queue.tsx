@@ -91,7 +91,7 @@ function Waiting({ session, pickers, turn, editable, onLeave }: Props & { turn: 
               Release
             </Button>
           )}
-          {session.state === "running" && (
+          {session.state === "running" && session.turnId && (
             <Button
               tone="quiet"
               className={wordButton}

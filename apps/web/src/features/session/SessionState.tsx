@@ -106,7 +106,7 @@ export function SessionState({ session, feed }: { session: Session; feed: Feed }
           </span>
         </p>
       )}
-      {runs && session.setup === "unfinished" && session.resumable && !archived && (
+      {runs && session.setup === "unfinished" && session.resumable && (
         <Suspense>
           <SetupChoices session={session} />
         </Suspense>

@@ -2,12 +2,14 @@ import { useRouter } from "@tanstack/react-router";
 import { CircleSlash, Download, FoldVertical, Gauge, Pencil, Play, Power, SquareTerminal, Tags, TextSearch, Trash2 } from "lucide-react";
 import { lazy, type ReactNode } from "react";
 import { useCan } from "@/api/auth";
+import { useWorkspace } from "@/api/resources";
 import { isEnded, type Session, sessionLabel } from "@/api/types";
 import { openCompact } from "@/features/context/open";
 import { BrowseItem } from "@/features/files/BrowseItem";
 import { rootOf } from "@/features/files/root";
 import { TerminalItem } from "@/features/terminals/open";
 import { VSCodeItem } from "@/features/vscode/open";
+import { useWorktree } from "@/features/worktrees/queries";
 import { baseURL } from "@/lib/base";
 import { openDialog } from "@/ui/Dialogs";
 import { Menu, MenuItem, MenuSeparator } from "@/ui/Menu";
@@ -39,6 +41,8 @@ function Items({ session, children }: { session: Session; children?: ReactNode }
   const action = useSessionAction(session);
   const router = useRouter();
   const { id } = session;
+  const hasFolder = useWorktree(session.worktreeId)?.state !== "archived";
+  const takesWork = !useWorkspace(session.workspaceId)?.archivedAt && hasFolder;
   return (
     <>
       {runs && (
@@ -54,7 +58,7 @@ function Items({ session, children }: { session: Session; children?: ReactNode }
           </MenuItem>
         </>
       )}
-      <BrowseItem root={rootOf(session)} session={id} />
+      {hasFolder && <BrowseItem root={rootOf(session)} session={id} />}
       <MenuItem icon={TextSearch} onSelect={() => router.navigate({ to: "/search", search: { session: id } })}>
         Search this session
       </MenuItem>
@@ -64,13 +68,13 @@ function Items({ session, children }: { session: Session; children?: ReactNode }
       <MenuItem icon={Download} onSelect={() => download(session)}>
         Export as Markdown
       </MenuItem>
-      <TerminalItem session={session} />
+      {takesWork && <TerminalItem session={session} />}
       {runs && session.agentSessionId && (
         <MenuItem icon={SquareTerminal} onSelect={() => openDialog((close) => <ResumeDialog session={session} onClose={close} />)}>
           Resume in a terminal…
         </MenuItem>
       )}
-      {runs && <VSCodeItem nodeId={session.nodeId} path={session.localPath} />}
+      {runs && hasFolder && <VSCodeItem nodeId={session.nodeId} path={session.localPath} />}
       {children}
       {runs && (
         <>

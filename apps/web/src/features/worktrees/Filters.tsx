@@ -5,46 +5,37 @@ import type { WorktreeSearch } from "@/app/router";
 import { useTypedInto } from "@/lib/typed";
 import { IconButton } from "@/ui/Button";
 import { Input, Select } from "@/ui/Field";
-import { keyIn, shows, sorts } from "./arrange";
-import type { Worktree } from "./queries";
+import { shows, sorts } from "./listing";
 
-/** Changes the URL. Any change but of the page goes back to the first. */
-export function useFilter() {
+type Options = readonly { value: string; label: string }[];
+
+/** Nothing, unless there is a choice of places or the URL names one. */
+function placesOf(all: string, places: { id: string; name: string }[] | undefined, chosen?: string): Options {
+  if (!places || (places.length < 2 && !chosen)) return [];
+  const options = places.map(({ id, name }) => ({ value: id, label: name }));
+  if (chosen && !places.some(({ id }) => id === chosen)) options.push({ value: chosen, label: "One that is gone" });
+  return [{ value: "", label: all }, ...options];
+}
+
+export function Filters({ search }: { search: WorktreeSearch }) {
   const navigate = useNavigate({ from: "/worktrees" });
-  return (change: WorktreeSearch, replace = false) =>
-    navigate({ search: (search: WorktreeSearch) => ({ ...search, page: undefined, ...change }), replace });
-}
-
-type Options = [value: string, label: string][];
-
-const optionsOf = (table: Record<string, [string, unknown]>): Options => Object.entries(table).map(([key, [label]]) => [key, label]);
-
-/** The places that have a worktree, if there is a choice of them. */
-function placesOf(all: string, places: { id: string; name: string }[] | undefined, used: string[], chosen?: string): Options {
-  const ids = new Set(chosen ? [...used, chosen] : used);
-  if (!places || (ids.size < 2 && !chosen)) return [];
-  const options: Options = places.filter(({ id }) => ids.has(id)).map(({ id, name }) => [id, name]);
-  if (chosen && !options.some(([id]) => id === chosen)) options.push([chosen, "One that is gone"]);
-  return [["", all], ...options];
-}
-
-export function Filters({ search, all }: { search: WorktreeSearch; all: Worktree[] }) {
-  const filter = useFilter();
+  const filter = (change: WorktreeSearch, replace = false) =>
+    navigate({ search: (search: WorktreeSearch) => ({ ...search, ...change }), replace });
   const field = useTypedInto(search.q, (text) => filter({ q: text || undefined }, true));
-  const used = (key: "workspaceId" | "nodeId") => all.map((worktree) => worktree[key]);
-  const workspaces = placesOf("All workspaces", useWorkspaces()?.toSorted(byOrder), used("workspaceId"), search.workspace);
-  const nodes = placesOf("All Nodes", useNodes(), used("nodeId"), search.node);
-  const select = (label: string, name: keyof WorktreeSearch, value: string | undefined, options: Options) =>
+  const projects = useWorkspaces()?.filter(({ builtIn }) => !builtIn);
+  const workspaces = placesOf("All workspaces", projects?.sort(byOrder), search.workspace);
+  const nodes = placesOf("All Nodes", useNodes(), search.node);
+  const select = (label: string, name: keyof WorktreeSearch, options: Options) =>
     options.length > 0 && (
       <Select
         aria-label={label}
         className="max-md:flex-1 max-md:basis-32 md:w-40"
-        value={value ?? ""}
+        value={search[name] ?? ""}
         onChange={(event) => filter({ [name]: event.target.value || undefined })}
       >
-        {options.map(([value, text]) => (
+        {options.map(({ value, label }) => (
           <option key={value} value={value}>
-            {text}
+            {label}
           </option>
         ))}
       </Select>
@@ -52,10 +43,10 @@ export function Filters({ search, all }: { search: WorktreeSearch; all: Worktree
   return (
     <div className="flex flex-wrap gap-2">
       <Input {...field} type="search" aria-label="Filter worktrees" placeholder="Filter…" className="md:mr-auto md:w-48" />
-      {select("Workspace", "workspace", search.workspace, workspaces)}
-      {select("Node", "node", search.node, nodes)}
-      {select("Show", "show", keyIn(shows, search.show), optionsOf(shows))}
-      {select("Sort by", "sort", keyIn(sorts, search.sort), optionsOf(sorts))}
+      {select("Workspace", "workspace", workspaces)}
+      {select("Node", "node", nodes)}
+      {select("Show", "show", shows)}
+      {select("Sort by", "sort", sorts)}
       <IconButton
         label="Reverse the order"
         icon={ArrowDownUp}
