@@ -15,6 +15,8 @@
 //
 //	mock: think 'One moment'; ask 'Run the tests'; stream 100 rate=50
 //
+// So is the first code block fenced as "mock" in any other prompt, such as one that quotes a reviewer.
+//
 // Steps are separated by newlines or ";". Words are split as in a shell, so quote
 // text that holds ";", an apostrophe or a backslash; "#" is plain text. TEXT, TITLE
 // and MESSAGE at the end of a step may be several words. A relative PATH starts

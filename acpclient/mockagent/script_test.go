@@ -81,6 +81,11 @@ func TestQuotedTextArrivesUnchanged(t *testing.T) {
 	})
 }
 
+func TestScriptInsideProse(t *testing.T) {
+	c := open(t, mockagent.Options{})
+	c.prompt("Please:\n\n```mock\nsay a\nsay b\n```\n\nThank you.").want(t, "say a", "say b", done)
+}
+
 func TestBareRequest(t *testing.T) {
 	c := open(t, mockagent.Options{AllowAll: true})
 	c.prompt("mock: ask x").want(t, pending, completed, "say allowed", done)

@@ -90,6 +90,10 @@ func interpret(prompt string, stories map[string]string) (action, error) {
 	if asksForHandover(prompt) {
 		return sayHandover, nil
 	}
+	if _, rest, ok := strings.Cut(prompt, "```mock\n"); ok {
+		script, _, _ := strings.Cut(rest, "\n```")
+		return parseScript(script)
+	}
 	if command := findCommand(prompt); command != nil {
 		return command, nil
 	}
