@@ -28,6 +28,7 @@ test("from a new worktree, through comments and a second turn, to integration", 
   const code = file(page, "cart.go");
   const notes = file(page, "docs/café notes.md");
   const comments = page.getByRole("article", { name: /^Comment on/ });
+  const mended = cart("max(0, price*count-discount)", "// Package shop sells.\n");
 
   const { session, worktree } = await test.step("start a session in a worktree", async () => {
     await page.goto("/review");
@@ -74,25 +75,33 @@ test("from a new worktree, through comments and a second turn, to integration", 
     await expect(comments).toHaveCount(1);
     await pick(code, isMobile, 45);
     await page.keyboard.type("Keep thsi");
-    await page.keyboard.press("Control+Enter");
+    if (isMobile) {
+      // The keyboard rises.
+      await page.setViewportSize({ width: 390, height: 420 });
+      await expect(button(code, "Add comment")).toBeInViewport({ ratio: 1 });
+      await expect(button(main, "Integrate")).toBeHidden();
+      await page.setViewportSize({ width: 390, height: 844 });
+    }
+    await button(code, "Cancel").click();
+    await button(dialog, "Cancel").click();
+    await code.getByRole("textbox").press("Control+Enter");
     await button(comments.last().filter({ hasText: "thsi" }), "Edit or delete").click();
     await page.getByRole("menuitem", { name: "Edit" }).click();
     await code.getByRole("textbox", { name: "Edit the comment" }).fill("Keep this");
     await expectSound(page);
-    await button(code, "Save").click();
-    await expect(comments).toHaveText([/Not sent yet.*negative/, /edited.*Keep this$/]);
     await code.getByRole("checkbox", { name: "Viewed" }).check();
   });
 
   await test.step("request changes", async () => {
     await main.getByRole("button", { name: /^Request changes/ }).click();
-    await dialog.getByRole("textbox").fill("Nearly there.");
+    await button(dialog, "Save it").click();
+    await dialog.getByRole("textbox").fill(`Nearly there.\n\n\`\`\`mock\nwrite cart.go '${mended}'\n\`\`\``);
     const prompt = dialog.getByRole("figure", { name: /This goes to “Discounts”/ }).locator("pre");
     await expect(prompt).toContainText(/Nearly there.*negative.*Keep this/s);
     const shown = await prompt.textContent();
     await expectSound(page, ["light"]);
     await button(dialog, "Send to the agent").click();
-    await expectEntries(fleet, session, "prompt").toEqual([expect.any(String), shown]);
+    await expectEntries(fleet, session, "prompt").toEqual([expect.stringContaining("tax.go"), shown]);
     await expect(page.getByRole("list", { name: "History" }).getByRole("link", { name: "Open the session" })).toHaveAttribute(
       "href",
       `/sessions/${session.id}`,
@@ -100,12 +109,12 @@ test("from a new worktree, through comments and a second turn, to integration", 
   });
 
   await test.step("the second turn changes nothing under the reader", async () => {
-    // Given prose, the mock agent touches no file, and waits for one approval.
+    // The agent follows the script in the note, and asks before it writes.
     await expect.poll(async () => (await fleet.api("GET /api/approvals")).items).toHaveLength(1);
     await expect(button(main, "Integrate")).toBeDisabled();
-    repo.write({ "cart.go": cart("max(0, price*count-discount)", "// Package shop sells.\n") }, worktree.path);
     await fleet.api(`POST /api/approvals/${(await fleet.api("GET /api/approvals")).items[0].id}`, { decision: "allow_once" });
     await expectEntries(fleet, session, "turn").toEqual(["completed", "completed"]);
+    await expectEntries(fleet, session, "prompt").toHaveLength(2);
     await expect(main.getByRole("status").filter({ hasText: "The work has changed" })).toBeVisible();
     if (!isMobile) {
       // A page that has lost its Host reads everything again.
@@ -126,7 +135,7 @@ test("from a new worktree, through comments and a second turn, to integration", 
     await expect(code.getByRole("insertion")).toHaveText([/Package shop/, /max\(0/]);
     await expect(code.getByRole("checkbox", { name: "Viewed" })).not.toBeChecked();
     await expect(file(page, "tax.go").getByRole("checkbox", { name: "Viewed" })).toBeChecked();
-    await expect(comments).toHaveText([/Sent.*Outdated.*count - discount.*negative/s, /Keep this/]);
+    await expect(comments).toHaveText([/Sent.*Outdated.*count - discount.*negative/s, /edited.*Sent.*Keep this$/]);
     await expect(comments.last()).toHaveAccessibleName("Comment on line 46");
 
     await button(main, "Since last review").click();
@@ -139,13 +148,14 @@ test("from a new worktree, through comments and a second turn, to integration", 
     await button(dialog, "Approve").click();
     await expect(page.getByRole("list", { name: "History" })).toContainText("owner approved");
     await button(main, "Integrate").click();
+    await expect(dialog).toContainText("more than your screen shows: what was there at an earlier review.");
     await dialog.getByLabel("How").selectOption("squash");
     await dialog.getByLabel("Commit message").fill("Apply discounts");
     await button(dialog, "Integrate").click();
     await expect(main.getByRole("region", { name: "Integrated into trunk" })).toBeInViewport();
     expect(repo.git("log", "--format=%s")).toBe("Apply discounts\nBegin");
     expect(repo.git("status", "--porcelain")).toBe("");
-    expect(repo.read("cart.go")).toBe(cart("max(0, price*count-discount)", "// Package shop sells.\n"));
+    expect(repo.read("cart.go")).toBe(mended);
     expect(repo.read("tax.go")).toContain("package shop");
 
     await fleet.api(`POST /api/sessions/${session.id}/stop`);
@@ -244,4 +254,79 @@ test("a block and a conflict name their files and leave the base untouched, and 
   await button(main, "Sync, and resolve it…").click();
   await button(dialog, "Ask the agent to resolve it").click();
   await expect(page.getByRole("textbox", { name: "First prompt" })).toHaveValue(/cart\.go/);
+});
+
+test("a long list waits for nothing else, and a sync or an offline Node hides nothing @desk", async ({ page, context, fleet }) => {
+  test.slow();
+  const repo = await Repo.create(fleet, { files: { "cart.go": cart("1"), "z é#.py": "if a:\n  b()\nc()\n" }, remote: true });
+  const program = fleet.connect((await fleet.api("POST /api/enrollment-grants")).command, "laptop");
+  const laptop = async () => (await fleet.api("GET /api/nodes")).items.find(({ name, online }) => name === "laptop" && online);
+  await expect.poll(laptop).toBeDefined();
+  const { workspaceId } = repo.placement;
+  const placement = await fleet.api("POST /api/placements", { workspaceId, nodeId: (await laptop()).id, localPath: repo.path });
+  const worktree = await repo.worktree({ name: "Many", placementId: placement.id });
+  const route = `/api/worktrees/${worktree.id}`;
+  const many = Object.fromEntries(Array.from({ length: 1000 }, (_, i) => [`many/${i}`, ""]));
+  repo.commit({ ...many, "cart.go": cart("2"), "z é#.py": "if a:\n  b()\n  c()\n" }, "Change", worktree.path);
+  await fleet.api(`POST ${route}/comments`, { body: "Why indent it?", path: "z é#.py", line: 3 });
+  const [main, dialog] = [page.getByRole("main"), page.getByRole("dialog")];
+  const [first, last] = [file(page, "cart.go"), file(page, "z é#.py")];
+  const choose = async (opener, name) => {
+    await opener.click();
+    await page.getByRole("menu").getByText(name).click();
+  };
+
+  await test.step("the diff is asked for before the row has come, and drawn before its second page has", async () => {
+    const [asked, drawn] = [Promise.withResolvers(), Promise.withResolvers()];
+    await page.route(/\/api\/worktrees\?/, (held) => asked.promise.then(() => held.continue()));
+    await page.route(/\/diff\?.*cursor/, (held) => drawn.promise.then(() => held.continue()));
+    void page.waitForRequest(/\/diff\?/).then(asked.resolve);
+    await page.goto(`/worktrees/${worktree.id}?file=${encodeURIComponent("z é#.py")}`);
+    await first.getByRole("checkbox", { name: "Viewed" }).check();
+    await expect(page.getByRole("article")).toHaveCount(0);
+    drawn.resolve();
+    await expect(last.getByRole("article")).toBeInViewport();
+  });
+
+  await test.step("a link, a download, and white space", async () => {
+    await context.grantPermissions(["clipboard-read", "clipboard-write"]);
+    await choose(button(last, "More for this file"), "Copy a link");
+    const link = new URL(await page.evaluate(() => navigator.clipboard.readText()));
+    expect(Object.fromEntries(link.searchParams)).toEqual({ file: "z é#.py", revision: (await fleet.api(`GET ${route}/diff`)).revision });
+    const download = page.waitForEvent("download");
+    await choose(button(last, "More for this file"), "Download the file");
+    expect(readFileSync(await (await download).path(), "utf8")).toBe("if a:\n  b()\n  c()\n");
+    await choose(button(main, "How the diff is shown"), "Hide them");
+    await expect(last).toContainText(/Only white space has changed.*Why indent it\?/);
+    await button(main, "Integrate").click();
+    await expect(dialog).toContainText("more than your screen shows: changes of white space.");
+    await button(dialog, "Cancel").click();
+  });
+
+  await test.step("a viewed file opens again when it comes to undo the base's work", async () => {
+    repo.commit({ "cart.go": cart("3") });
+    repo.git("-C", worktree.path, "merge", "--strategy=ours", "trunk");
+    await page.goto(`/worktrees/${worktree.id}`);
+    await expect(first.getByRole("deletion")).toHaveText("\treturn 3");
+  });
+
+  await test.step("integrate, and push the base", async () => {
+    await button(main, "Integrate").click();
+    await button(dialog, "Integrate").click();
+    await expect(main.getByRole("region", { name: "Integrated into trunk" })).toBeVisible();
+    await choose(button(main, "Actions for Many"), "Push trunk…");
+    await button(dialog, "Push").click();
+    await expect(main.getByText("Pushed trunk to origin")).toBeVisible();
+    expect(repo.git("-C", repo.origin, "rev-parse", "trunk")).toBe(repo.git("rev-parse", "trunk"));
+  });
+
+  await test.step("comments can be read while the Node is offline", async () => {
+    program.kill("SIGINT");
+    await expect(main.getByRole("status").filter({ hasText: "laptop is offline" })).toBeVisible();
+    await page.getByRole("searchbox", { name: "Filter the files" }).fill(".py");
+    await page.keyboard.press("Enter");
+    await expect(last).toContainText(/This file did not load.*Why indent it\?/);
+    await page.reload();
+    await expect(main).toContainText(/The diff did not load.*integrated it.*Why indent it\?/);
+  });
 });

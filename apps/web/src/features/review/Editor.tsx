@@ -3,11 +3,12 @@ import { useEffect, useRef } from "react";
 import { api, byId, call } from "@/api/client";
 import { composes } from "@/lib/keys";
 import { Button } from "@/ui/Button";
+import { confirmThen } from "@/ui/Dialogs";
 import { Textarea } from "@/ui/Field";
 import { Problem } from "@/ui/Notice";
 import { useReading } from "./context";
-import { type Anchor, type Draft, dropDraft, useDraft, writeDraft } from "./drafts";
-import { comments } from "./queries";
+import { type Anchor, type Draft, dropDraft, rewriteId, useDraft, writeDraft } from "./drafts";
+import { type Comment, comments } from "./queries";
 
 let opening = "";
 
@@ -24,15 +25,23 @@ export async function addComment(worktreeId: string, id: string, { text, key, an
   dropDraft(id);
 }
 
+export async function rewriteComment(comment: Comment, { text }: Draft) {
+  const params = { path: { id: comment.worktreeId, commentId: comment.id } };
+  comments.put(await call(api.PATCH("/api/worktrees/{id}/comments/{commentId}", { params, body: { body: text } })));
+  dropDraft(rewriteId(comment));
+}
+
 interface Props {
   id: string;
   label: string;
   action: string;
+  /** The text that is being rewritten. */
+  before?: string;
   save: (draft: Draft) => Promise<unknown>;
 }
 
-/** The box in which a comment is written or rewritten. Its text is a draft, so nothing but Cancel loses it. */
-export function Editor({ id, label, action, save }: Props) {
+/** The box in which a comment is written or rewritten. Its text is a draft, so it is lost only on purpose. */
+export function Editor({ id, label, action, before = "", save }: Props) {
   const draft = useDraft(id);
   const { selection } = useReading();
   const box = useRef<HTMLTextAreaElement>(null);
@@ -44,12 +53,23 @@ export function Editor({ id, label, action, save }: Props) {
     box.current.selectionStart = box.current.value.length;
     box.current.form?.scrollIntoView({ block: "nearest" });
   });
+  // A phone's keyboard rises after the box has the focus, and would cover its buttons.
+  useEffect(() => {
+    const scroller = box.current?.closest("[data-diff]");
+    const observer = new ResizeObserver(() => box.current?.matches(":focus") && box.current.form?.scrollIntoView({ block: "nearest" }));
+    if (scroller) observer.observe(scroller);
+    return () => observer.disconnect();
+  }, []);
   if (!draft) return null;
   const blank = draft.text.trim() === "";
-  function cancel() {
+  async function discard() {
     dropDraft(id);
     selection.set({});
   }
+  const cancel = () =>
+    blank || draft.text === before
+      ? discard()
+      : confirmThen({ title: "Discard what you typed?", action: "Discard", text: "It has not been saved.", run: discard });
   return (
     <form
       className="scroll-my-14 space-y-2"
@@ -74,7 +94,8 @@ export function Editor({ id, label, action, save }: Props) {
         }}
       />
       <Problem error={saving.error} />
-      <div className="flex items-center justify-end gap-2">
+      {/* biome-ignore lint/a11y/noStaticElementInteractions: the box keeps the focus, so that nothing moves under a finger */}
+      <div className="flex items-center justify-end gap-2" onMouseDown={(event) => event.preventDefault()}>
         <span className="min-w-0 flex-1 text-ink-faint text-xs max-md:hidden">It goes to the agent when you request changes.</span>
         <Button disabled={saving.isPending} onClick={cancel}>
           Cancel

@@ -9,7 +9,7 @@ import { Failed } from "./Failed";
 import { FileLines } from "./FileLines";
 import { isPicture, Pictures } from "./Pictures";
 import { type ChangedFile, hunksQuery } from "./queries";
-import { Remarks } from "./RemarkCard";
+import { Adrift } from "./RemarkCard";
 import type { Remark } from "./remarks";
 
 /** A file with more changed lines than this waits to be asked for. */
@@ -64,7 +64,14 @@ export function FileBody({ file, remarks }: { file: ChangedFile; remarks: Remark
     );
   }
   if (!pages || !first) {
-    if (query.error) return <Failed what="This file" query={query} />;
+    if (query.error) {
+      return (
+        <>
+          <Failed what="This file" query={query} />
+          <Adrift remarks={onLines} />
+        </>
+      );
+    }
     return (
       <div role="status" aria-label="Loading" style={{ height: 20 * (Math.min(changed, 400) + (file.oldBlob && file.blob ? 8 : 0)) }} />
     );
@@ -73,7 +80,7 @@ export function FileBody({ file, remarks }: { file: ChangedFile; remarks: Remark
     return (
       <>
         {file.binary && isPicture(file, first) ? <Pictures file={file} diff={first} /> : <Aside>{whyNoLines(file, first)}</Aside>}
-        <Remarks remarks={onLines.map((remark) => ({ ...remark, lines: undefined }))} className="border-t bg-canvas p-2" />
+        <Adrift remarks={onLines} />
       </>
     );
   }

@@ -24,15 +24,15 @@ const copy = (text: string) =>
     () => toastError("The browser refused to copy."),
   );
 
-/** A path whose folders give way to its name. */
+/** A path that wraps, since a finger cannot hover over one that is cut short. */
 function FilePath({ path }: { path: string }) {
   const folder = folderOf(path);
   return (
-    <span title={path} className="flex min-w-0 font-mono text-xs">
-      <span className="min-w-0 truncate text-ink-faint">
+    <span className="wrap-anywhere flex min-w-0 flex-wrap py-1 font-mono text-xs">
+      <span className="text-ink-faint">
         <Visible text={folder} />
       </span>
-      <span className="max-w-full shrink-0 truncate font-medium">
+      <span className="font-medium">
         <Visible text={path.slice(folder.length)} />
       </span>
     </span>
@@ -74,7 +74,7 @@ export const FileCard = memo(({ file, index }: { file: ChangedFile; index: numbe
                 stay();
                 changeState(states, path, { folded: !folded });
               }}
-              className="group flex h-9 touch:h-11 w-full items-center gap-2 pl-2 text-left -outline-offset-2"
+              className="group flex min-h-9 touch:min-h-11 w-full items-center gap-2 pl-2 text-left -outline-offset-2"
             >
               <ChevronRight className="size-3.5 text-ink-faint group-aria-expanded:rotate-90" />
               <StatusIcon file={file} />

@@ -9,7 +9,7 @@ import { Failed } from "./Failed";
 import { hides, linesOf, reveal } from "./layout";
 import { Offer } from "./Offer";
 import { type ChangedFile, textQuery } from "./queries";
-import { Remarks } from "./RemarkCard";
+import { Adrift } from "./RemarkCard";
 import { endsAt, keyOf, type Row, Rows, WindowedRows } from "./Rows";
 import type { Lines, Remark } from "./remarks";
 import { usePicking } from "./usePicking";
@@ -96,14 +96,7 @@ export function FileLines({ file, pages, complete, remarks }: Props) {
       </div>
       <Offer path={path} remarks={remarks} onComment={comment} />
       {wanted.length > 0 && text.data === undefined && <Failed what="The unchanged lines" query={text} />}
-      {!text.isFetching && (
-        <Remarks
-          remarks={remarks
-            .filter(({ lines }) => lines && !rows.some((row) => endsAt(row, lines)))
-            .map((remark) => ({ ...remark, lines: undefined }))}
-          className="border-t bg-canvas p-2"
-        />
-      )}
+      {!text.isFetching && <Adrift remarks={remarks.filter(({ lines }) => lines && !rows.some((row) => endsAt(row, lines)))} />}
     </>
   );
 }

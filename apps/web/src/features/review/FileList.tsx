@@ -33,17 +33,22 @@ export function FileList({ filterRef, onChosen }: { filterRef?: Ref<HTMLInputEle
   useEffect(() => {
     const at = rows.findIndex((row) => typeof row !== "string" && row.path === reading);
     list.current?.scrollToIndex(Math.max(at, 0), { align: "nearest" });
-  }, [rows, reading]);
+  }, [filter, changes.revision, changes.since, reading]);
   function choose({ path }: ChangedFile) {
     go({ path });
     onChosen();
   }
-  function render(row: string | ChangedFile) {
+  function render(row: string | ChangedFile, index: number) {
     if (typeof row === "string") {
       return (
-        <div key={row} title={row} dir="rtl" className="h-7 touch:h-9 content-end truncate px-2 pb-1 text-left text-ink-faint text-xs">
+        <div
+          key={`/${index}`}
+          title={row}
+          dir="rtl"
+          className="h-7 touch:h-9 content-end truncate px-2 pb-1 text-left text-ink-faint text-xs"
+        >
           <bdi dir="ltr">
-            <Visible text={row.slice(0, -1)} />
+            <Visible text={row.slice(0, -1) || "/"} />
           </bdi>
         </div>
       );
@@ -102,7 +107,7 @@ export function FileList({ filterRef, onChosen }: { filterRef?: Ref<HTMLInputEle
         <Virtualizer ref={list} data={rows}>
           {render}
         </Virtualizer>
-        {rows.length === 0 && <p className="p-2 text-ink-faint">No file matches.</p>}
+        {rows.length === 0 && !changes.next && <p className="p-2 text-ink-faint">No file matches.</p>}
       </div>
     </nav>
   );

@@ -32,12 +32,14 @@ interface Props {
   comments: Comment[];
   /** Rises when there is news above the first file, to which the reader is then taken. */
   news: number;
+  ignoreWhitespace: boolean;
+  onIgnoreWhitespace: (ignore: boolean) => void;
   /** What goes above the first file. */
   children: ReactNode;
 }
 
 /** The diff, with its list of files. The first item of its virtual list is the overview, and each other is a file. */
-export function Reader({ worktree, changes, comments, news, children }: Props) {
+export function Reader({ worktree, changes, comments, news, ignoreWhitespace, onIgnoreWhitespace, children }: Props) {
   const search = useSearch({ from });
   const navigate = useNavigate({ from });
   const scroller = useRef<HTMLDivElement>(null);
@@ -50,7 +52,6 @@ export function Reader({ worktree, changes, comments, news, children }: Props) {
     target: createStore<Target>({}),
     current: createStore(""),
   }));
-  const [ignoreWhitespace, setIgnoreWhitespace] = useState(false);
   const [listing, setListing] = useState(false);
   const [phone, wide] = [usePhone(), useWide()];
   const split = useStore(prefersSplit) && !phone;
@@ -102,18 +103,23 @@ export function Reader({ worktree, changes, comments, news, children }: Props) {
     };
   }, [stores, changes, remarks, split, ignoreWhitespace, canComment, marks, aim, navigate]);
 
-  const linked = JSON.stringify(searchOf(targetOf(search)));
+  const lists = (path?: string) => changes.items.some((file) => file.path === path);
+  /** A file may be on a page of the list that is still to come. */
+  const awaits = (path?: string) => Boolean(path && changes.next) && !lists(path);
+
+  const linked = awaits(search.file) ? "" : JSON.stringify(searchOf(targetOf(search)));
   useEffect(() => {
-    if (linked !== inURL.current && search.file) reading.go(targetOf(search));
+    if (linked && linked !== inURL.current && search.file) reading.go(targetOf(search));
   }, [linked]);
 
-  // Another revision, or the other layout, keeps the reader at the file that they were in.
-  const layout = `${changes.revision} ${changes.since} ${split}`;
+  // Another revision, or another way of showing it, keeps the reader at the file that they were in.
+  const layout = `${changes.revision} ${changes.since} ${split} ${ignoreWhitespace}`;
   const laidOut = useRef(layout);
   useEffect(() => {
-    if (laidOut.current === layout) return;
+    const path = stores.current.get();
+    if (laidOut.current === layout || awaits(path)) return;
     laidOut.current = layout;
-    reading.go({ path: changes.items.find(({ path }) => path === stores.current.get())?.path });
+    reading.go(lists(path) ? { path } : {});
   });
 
   const seen = useRef(news);
@@ -134,7 +140,7 @@ export function Reader({ worktree, changes, comments, news, children }: Props) {
         worktree={worktree}
         listed={beside}
         onList={() => (wide ? hidesFiles.set(beside) : setListing(true))}
-        onIgnoreWhitespace={setIgnoreWhitespace}
+        onIgnoreWhitespace={onIgnoreWhitespace}
       />
       <div className="flex min-h-0 flex-1">
         {beside && changes.files > 0 && (
@@ -150,7 +156,11 @@ export function Reader({ worktree, changes, comments, news, children }: Props) {
             itemSize={280}
             bufferSize={700}
             keepMounted={small ? [...items.keys()] : undefined}
-            onScroll={(offset) => isAiming() || stores.current.set(items[list.current?.findItemIndex(offset + 40) ?? 0]?.path ?? "")}
+            onScroll={(offset) =>
+              isAiming() ||
+              laidOut.current !== layout ||
+              stores.current.set(items[list.current?.findItemIndex(offset + 40) ?? 0]?.path ?? "")
+            }
           >
             {(file, index) =>
               file ? (

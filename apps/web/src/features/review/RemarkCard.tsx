@@ -1,7 +1,7 @@
 import { Check, Pencil, Trash2 } from "lucide-react";
 import { useAuth, useCan } from "@/api/auth";
 import { cache } from "@/api/cache";
-import { api, call } from "@/api/client";
+import { api } from "@/api/client";
 import { Visible } from "@/features/approvals/Visible";
 import { Markdown } from "@/features/markdown/Markdown";
 import { Badge } from "@/ui/Badge";
@@ -9,8 +9,8 @@ import { confirmThen } from "@/ui/Dialogs";
 import { Menu, MenuItem } from "@/ui/Menu";
 import { Ago } from "@/ui/Time";
 import { useReading } from "./context";
-import { dropDraft, useDraft } from "./drafts";
-import { addComment, Editor, openDraft } from "./Editor";
+import { dropDraft, rewriteId, useDraft } from "./drafts";
+import { addComment, Editor, openDraft, rewriteComment } from "./Editor";
 import { type Comment, comments } from "./queries";
 import { linesLabel, type Remark } from "./remarks";
 
@@ -37,14 +37,10 @@ function Written({ remark, comment, place }: { remark: Remark; comment: Comment;
   const { canComment } = useReading();
   const own = useAuth()?.principal?.id === comment.authorId;
   const admin = useCan("admin");
-  const draftId = `${comment.worktreeId} ${comment.id}`;
+  const draftId = rewriteId(comment);
   const editable = canComment && own && !comment.verdictId;
   const editing = useDraft(draftId) !== undefined && canComment;
   const params = { path: { id: comment.worktreeId, commentId: comment.id } };
-  async function rewrite(body: string) {
-    comments.put(await call(api.PATCH("/api/worktrees/{id}/comments/{commentId}", { params, body: { body } })));
-    dropDraft(draftId);
-  }
   async function remove() {
     await api.DELETE("/api/worktrees/{id}/comments/{commentId}", { params });
     dropDraft(draftId);
@@ -83,7 +79,13 @@ function Written({ remark, comment, place }: { remark: Remark; comment: Comment;
       </div>
       <Origin remark={remark} />
       {editing ? (
-        <Editor id={draftId} label="Edit the comment" action="Save" save={({ text }) => rewrite(text)} />
+        <Editor
+          id={draftId}
+          label="Edit the comment"
+          action="Save"
+          before={comment.body}
+          save={(draft) => rewriteComment(comment, draft)}
+        />
       ) : (
         <Markdown text={comment.body} />
       )}
@@ -113,3 +115,8 @@ export const Remarks = ({ remarks, className = "" }: { remarks: Remark[]; classN
       ))}
     </div>
   );
+
+/** Remarks on lines that are not on screen. Each quotes its own. */
+export const Adrift = ({ remarks }: { remarks: Remark[] }) => (
+  <Remarks remarks={remarks.map((remark) => ({ ...remark, lines: undefined }))} className="border-t bg-canvas p-2" />
+);

@@ -1,43 +1,18 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { api, byId, call } from "@/api/client";
 import { useSession } from "@/api/resources";
 import { sessionLabel } from "@/api/types";
 import { Visible } from "@/features/approvals/Visible";
-import { count } from "@/lib/format";
-import { useStore } from "@/lib/store";
-import { Button } from "@/ui/Button";
+import { patiently } from "@/features/worktrees/queries";
 import { openDialog, TaskDialog } from "@/ui/Dialogs";
 import { Field, Textarea } from "@/ui/Field";
-import { Notice, Problem } from "@/ui/Notice";
 import { type Subject, useKept } from "./decisions";
-import { commentDrafts, reviewDrafts } from "./drafts";
-import { addComment } from "./Editor";
 import { Failed } from "./Failed";
 import { comments } from "./queries";
+import { Unfinished } from "./Unfinished";
 
 const typingMs = 300;
-
-/** Comments that were typed and never added would otherwise be left behind unnoticed. */
-function Unfinished({ worktreeId }: { worktreeId: string }) {
-  const drafts = commentDrafts(useStore(reviewDrafts), worktreeId).filter(({ text }) => text.trim());
-  const adding = useMutation({
-    async mutationFn() {
-      for (const draft of drafts) await addComment(worktreeId, draft.id, draft);
-    },
-    meta: { inline: true },
-  });
-  if (drafts.length === 0) return null;
-  return (
-    <Notice>
-      <p>You have typed {count(drafts.length, "comment")} that you have not added.</p>
-      <Button className="mt-2" busy={adding.isPending} onClick={() => adding.mutate()}>
-        Add {drafts.length === 1 ? "it" : "them"}
-      </Button>
-      <Problem error={adding.error} className="mt-2" />
-    </Notice>
-  );
-}
 
 function RequestDialog({ subject, onClose }: { subject: Subject; onClose: () => void }) {
   const { worktree, revision } = subject;
@@ -62,6 +37,7 @@ function RequestDialog({ subject, onClose }: { subject: Subject; onClose: () => 
     await api.POST("/api/worktrees/{id}/request-changes", {
       params: { ...params, header: note.header },
       body: { revision, note: note.text },
+      ...patiently(),
     });
     note.drop();
     subject.announce();

@@ -9,18 +9,21 @@ import { Visible } from "@/features/approvals/Visible";
 import { restoreWorktree } from "@/features/worktrees/actions";
 import { useWorktreeRead, type Worktree } from "@/features/worktrees/queries";
 import { WorktreeMenu } from "@/features/worktrees/WorktreeMenu";
+import { count } from "@/lib/format";
 import { usePhone } from "@/lib/media";
 import { Back } from "@/ui/Back";
 import { Button, buttonClass } from "@/ui/Button";
 import { Empty } from "@/ui/Notice";
 import { Unread } from "@/ui/Unread";
 import { Publishing, Verdicts } from "./Actions";
+import { useReading } from "./context";
 import type { Subject } from "./decisions";
 import { Failed } from "./Failed";
 import { History } from "./History";
 import { Overview } from "./Overview";
-import { comments } from "./queries";
+import { type Changes, comments } from "./queries";
 import { Reader } from "./Reader";
+import { Remarks } from "./RemarkCard";
 import { ReviewBadge } from "./ReviewBadge";
 import { usePinned } from "./usePinned";
 
@@ -57,14 +60,38 @@ const Bar = ({ className, children }: { className: string; children: ReactNode }
   </div>
 );
 
-function Active({ worktree }: { worktree: Worktree }) {
-  const { query, moved, load } = usePinned(worktree);
-  const written = useQuery(comments.query(worktree.id));
+/** Comments and verdicts are on the Host, so they can be read when the diff cannot. */
+function Stranded({ worktree, children }: { worktree: Worktree; children: ReactNode }) {
+  return (
+    <div className="space-y-3 p-3 md:px-4">
+      {children}
+      <History worktree={worktree} />
+      <Remarks remarks={useReading().remarks.get("") ?? []} />
+    </div>
+  );
+}
+
+/** What the diff on screen does not show of the work. */
+const leftOut = ({ since, files, items }: Changes, ignoreWhitespace: boolean) =>
+  [
+    since && "what was there at an earlier review",
+    ignoreWhitespace && "changes of white space",
+    files > items.length && count(files - items.length, "file"),
+  ].filter((what) => typeof what === "string");
+
+function Active({ id, read }: { id: string; read: ReturnType<typeof useWorktreeRead> }) {
+  const worktree = read.data;
+  const { query, moved, load } = usePinned(id, worktree);
+  const written = useQuery(comments.query(id));
   const [news, setNews] = useState(0);
+  const [ignoreWhitespace, onIgnoreWhitespace] = useState(false);
   const phone = usePhone();
-  const node = useNode(worktree.nodeId);
+  const node = useNode(worktree?.nodeId);
   const changes = query.data;
+  if (!worktree) return <Unread what="The worktree" queries={[read]} />;
+  const shared = { worktree, news, ignoreWhitespace, onIgnoreWhitespace };
   if (!changes || !written.data) {
+    const none = { worktreeId: id, revision: "", mergeBase: "", items: [], files: 0, additions: 0, deletions: 0 };
     return (
       <>
         <Header worktree={worktree} />
@@ -72,13 +99,20 @@ function Active({ worktree }: { worktree: Worktree }) {
           <Empty icon={SearchX} title="That revision is no longer kept" text="The link is to an old state of this work.">
             <Button onClick={() => load()}>Load the latest</Button>
           </Empty>
+        ) : query.error && written.data ? (
+          <Reader {...shared} changes={none} comments={written.data}>
+            <Stranded worktree={worktree}>
+              <Unread what="The diff" queries={[query]} />
+            </Stranded>
+          </Reader>
         ) : (
           <Unread what="The diff" queries={[query, written]} />
         )}
       </>
     );
   }
-  const subject = { worktree, revision: changes.revision, load, announce: () => setNews((n) => n + 1) };
+  const announce = () => setNews((n) => n + 1);
+  const subject = { worktree, revision: changes.revision, unseen: leftOut(changes, ignoreWhitespace), load, announce };
   const { state, integration } = worktree.review;
   const taken = state === "integrated" && integration?.revision === changes.revision;
   return (
@@ -87,7 +121,9 @@ function Active({ worktree }: { worktree: Worktree }) {
       {node?.online === false ? (
         <Bar className="bg-sunken text-ink-soft">
           <CloudOff />
-          <span className="py-1">{node.name} is offline, so no more of the diff can be read.</span>
+          <span className="py-1">
+            {node.name} is offline, so no more of the diff can be read.{moved && !taken && " The work has changed since."}
+          </span>
         </Bar>
       ) : moved && !taken ? (
         <Bar className="bg-accent-wash text-accent">
@@ -99,11 +135,12 @@ function Active({ worktree }: { worktree: Worktree }) {
       ) : (
         <Failed what="The diff" query={query} />
       )}
-      <Reader worktree={worktree} changes={changes} comments={written.data} news={news}>
+      <Reader {...shared} changes={changes} comments={written.data}>
         <Overview subject={subject} />
       </Reader>
       {phone && (
-        <div className="flex shrink-0 gap-2 border-t bg-canvas p-2 pb-[max(0.5rem,var(--safe-bottom,env(safe-area-inset-bottom)))] text-sm *:flex-auto *:px-2! empty:hidden">
+        // Beneath a comment that is being typed, these would be taken for its own buttons.
+        <div className="flex shrink-0 gap-2 border-t bg-canvas p-2 pb-[max(0.5rem,var(--safe-bottom,env(safe-area-inset-bottom)))] text-sm *:flex-auto *:px-2! empty:hidden [main:has(textarea:focus)_&]:hidden">
           <Verdicts subject={subject} />
         </div>
       )}
@@ -137,9 +174,10 @@ function Gone({ worktree }: { worktree: Worktree }) {
 }
 
 export default function ReviewScreen() {
-  const read = useWorktreeRead(useParams({ from: "/worktrees/$worktreeId" }).worktreeId);
-  if (read.data) return read.data.state === "active" ? <Active worktree={read.data} /> : <Gone worktree={read.data} />;
-  if (!hasCode(read.error, "not_found")) return <Unread what="The worktree" queries={[read]} />;
+  const { worktreeId } = useParams({ from: "/worktrees/$worktreeId" });
+  const read = useWorktreeRead(worktreeId);
+  if (read.data && read.data.state !== "active") return <Gone worktree={read.data} />;
+  if (read.data || !hasCode(read.error, "not_found")) return <Active id={worktreeId} read={read} />;
   return (
     <Empty icon={SearchX} title="There is no such worktree" text="It has been deleted, or the address has a mistake.">
       <Link to="/review" className={buttonClass()}>

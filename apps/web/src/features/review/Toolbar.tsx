@@ -22,7 +22,8 @@ export function Toolbar({ worktree, listed, onList, onIgnoreWhitespace }: Props)
   const navigate = useNavigate({ from: "/worktrees/$worktreeId" });
   const phone = usePhone();
   const viewed = changes.items.filter(isViewed).length;
-  const reviewed = worktree.review.verdict?.revision;
+  const { verdict } = worktree.review;
+  const reviewed = verdict?.kind === "integrated" ? undefined : verdict?.revision;
   const since = changes.since ?? (reviewed === changes.revision ? undefined : reviewed);
   if (changes.files === 0 && !changes.since) return null;
   const compare = () =>
@@ -38,7 +39,7 @@ export function Toolbar({ worktree, listed, onList, onIgnoreWhitespace }: Props)
         </span>
         {changes.files > 0 && (
           <span>
-            {viewed.toLocaleString()} of {changes.items.length.toLocaleString()} viewed
+            {viewed.toLocaleString()} of {changes.files.toLocaleString()} viewed
           </span>
         )}
       </div>

@@ -2,8 +2,7 @@ import { type ComponentProps, useState } from "react";
 import { api, byId, call, hasCode } from "@/api/client";
 import { useWorkspace } from "@/api/resources";
 import type { Schema } from "@/api/types";
-import type { Worktree } from "@/features/worktrees/queries";
-import { useWorktree } from "@/features/worktrees/queries";
+import { patiently, useWorktree, type Worktree } from "@/features/worktrees/queries";
 import { count } from "@/lib/format";
 import { savedStore } from "@/lib/saved";
 import { Button } from "@/ui/Button";
@@ -12,12 +11,15 @@ import { Field, Input, Select, Switch, Textarea } from "@/ui/Field";
 import { Notice } from "@/ui/Notice";
 import { toast } from "@/ui/toasts";
 import { dropDraft, useDraft, writeDraft } from "./drafts";
+import { Unfinished } from "./Unfinished";
 
 /** What a decision is about. */
 export interface Subject {
   worktree: Worktree;
   /** The one on screen. */
   revision: string;
+  /** What the screen leaves out of that revision. */
+  unseen: string[];
   /** Shows the present work, or another revision of the same files. */
   load: (revision?: string) => void;
   /** Takes the reader to the top, where the outcome is. */
@@ -57,6 +59,7 @@ function Decision({ subject, children, run, ...task }: Asking & ComponentProps<t
   }
   return (
     <TaskDialog {...task} run={attempt}>
+      {subject.unseen.length > 0 && <Notice>{`This takes in more than your screen shows: ${subject.unseen.join("; ")}.`}</Notice>}
       {children}
       {now.revision !== subject.revision && (refused || now.revision === subject.worktree.revision) && (
         <Notice>
@@ -70,10 +73,15 @@ function Decision({ subject, children, run, ...task }: Asking & ComponentProps<t
   );
 }
 
-const Unsent = ({ worktree: { review } }: { worktree: Worktree }) =>
-  review.unsent ? (
-    <Notice>{`The agent has not been sent ${count(review.unsent, "comment")}. Only a request for changes sends them.`}</Notice>
-  ) : null;
+function Unsent({ worktree }: { worktree: Worktree }) {
+  const { unsent } = (useWorktree(worktree.id) ?? worktree).review;
+  return (
+    <>
+      <Unfinished worktreeId={worktree.id} />
+      {unsent ? <Notice>{`The agent has not been sent ${count(unsent, "comment")}. Only a request for changes sends them.`}</Notice> : null}
+    </>
+  );
+}
 
 function ApproveDialog({ subject, onClose }: Asking) {
   const { worktree, revision } = subject;
@@ -112,7 +120,7 @@ function IntegrateDialog({ subject, onClose }: Asking) {
   async function run() {
     lastStrategy.set(strategy);
     const body = { revision, strategy, message: message.text };
-    const { result } = await call(api.POST("/api/worktrees/{id}/integrate", { params: byId(worktree.id), body }));
+    const { result } = await call(api.POST("/api/worktrees/{id}/integrate", { params: byId(worktree.id), body, ...patiently() }));
     if (result === "integrated") message.drop();
     subject.announce();
   }
@@ -141,7 +149,7 @@ function PushDialog({ subject, base, onClose }: Asking & { base: boolean }) {
   const message = useKept(subject, "push");
   async function run() {
     const body = base ? { base } : { revision, message: message.text };
-    const push = await call(api.POST("/api/worktrees/{id}/push", { params: byId(worktree.id), body }));
+    const push = await call(api.POST("/api/worktrees/{id}/push", { params: byId(worktree.id), body, ...patiently() }));
     if (!base) message.drop();
     // Committing gave the same files a new revision.
     if (push.revision && push.revision !== revision) subject.load(push.revision);
@@ -172,7 +180,11 @@ function PullRequestDialog({ subject, onClose }: Asking) {
   const [draft, setDraft] = useState(false);
   async function run() {
     const params = byId(worktree.id);
-    await api.POST("/api/worktrees/{id}/pull-request", { params, body: { revision, title: title.text, body: text.text, draft } });
+    await api.POST("/api/worktrees/{id}/pull-request", {
+      params,
+      body: { revision, title: title.text, body: text.text, draft },
+      ...patiently(),
+    });
     title.drop();
     text.drop();
     subject.load((await call(api.GET("/api/worktrees/{id}", { params }))).review.push?.revision ?? revision);

@@ -39,6 +39,9 @@ export function dropDraft(id: string) {
 
 export const useDraft = (id: string): Draft | undefined => useSyncExternalStore(reviewDrafts.subscribe, () => reviewDrafts.get()[id]);
 
+/** The id of the draft that rewrites a comment. */
+export const rewriteId = ({ worktreeId, id }: { worktreeId: string; id: string }) => `${worktreeId} ${id}`;
+
 export const commentDrafts = (all: Record<string, Draft>, worktreeId: string) =>
   Object.entries(all).flatMap(([id, { anchor, ...draft }]) =>
     anchor && id.startsWith(`${worktreeId} `) ? [{ id, anchor, ...draft }] : [],

@@ -7,28 +7,20 @@ import type { Worktree } from "@/features/worktrees/queries";
 export type Comment = Schema<"Comment">;
 export type ChangedFile = Schema<"ChangedFile">;
 
-/** The whole list of one revision's changed files, by folder. */
-export type Changes = Omit<Schema<"ChangePage">, "next"> & { worktreeId: string };
+/** One revision's changed files, by folder. While it has a `next`, more are still to come at the end. */
+export type Changes = Schema<"ChangePage"> & { worktreeId: string };
 
 export const folderOf = (path: string) => path.slice(0, path.lastIndexOf("/") + 1);
 
-/** Reads every page, each of the revision that the first gave. */
-export async function readChanges(id: string, revision?: string, since?: string): Promise<Changes> {
-  const read = (cursor?: string) =>
-    call(api.GET("/api/worktrees/{id}/diff", { params: { ...byId(id), query: { revision, since, cursor, limit: 1000 } } }));
-  const { next, ...first } = await read();
-  const files = [...first.items];
-  for (let cursor = next; cursor; ) {
-    const page = await read(cursor);
-    files.push(...page.items);
-    cursor = page.next;
-  }
+/** Reads one page. It is sorted by itself, so that the next moves nothing that is on screen. */
+export async function readChanges(id: string, query: { revision?: string; since?: string; cursor?: string }): Promise<Changes> {
+  const page = await call(api.GET("/api/worktrees/{id}/diff", { params: { ...byId(id), query: { ...query, limit: 1000 } } }));
   // Git lists a sub-folder in the midst of its parent's files.
-  const items = files
+  const items = page.items
     .map((file) => ({ file, folder: folderOf(file.path) }))
     .sort((a, b) => Number(a.folder > b.folder) - Number(a.folder < b.folder))
     .map(({ file }) => file);
-  return { ...first, items, worktreeId: id };
+  return { ...page, items, worktreeId: id };
 }
 
 /** A file is read by revision but remembered by content, so that loading newer work reads only what has changed. */

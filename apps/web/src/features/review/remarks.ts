@@ -26,7 +26,7 @@ export const blobOf = (file: ChangedFile, side?: Side) => (side === "old" ? file
 export const linesLabel = ({ side, line, endLine = line }: Partial<Lines>) =>
   `${side === "old" ? "old " : ""}${endLine === line ? `line ${line}` : `lines ${line}–${endLine}`}`;
 
-/** Sorts comments and drafts by the file that shows them. None is left out, and none is put on lines that are not its own. */
+/** Sorts comments and drafts by the file that shows them. None is left out of a whole list, and none is put on lines that are not its own. */
 export function placeRemarks(changes: Changes, comments: Comment[], drafts: [string, Anchor][]): Map<string, Remark[]> {
   const files = new Map(changes.items.map((file) => [file.path, file]));
   function remark(id: string, origin: Remark["origin"], at?: { path?: string; line?: number; endLine?: number }): Remark {
@@ -51,7 +51,8 @@ export function placeRemarks(changes: Changes, comments: Comment[], drafts: [str
     const file = files.get(anchor.path ?? "");
     return remark(id, anchor, file && blobOf(file, anchor.side) === anchor.blob ? anchor : undefined);
   });
-  const ordered: Remark[] = [...written, ...unfinished];
+  // Until then, one whose file is on a later page would come and go above the diff.
+  const ordered: Remark[] = [...written, ...unfinished].filter(({ path, origin }) => path || !origin.path || !changes.next);
   return groupBy(
     ordered.sort((a, b) => (a.lines?.endLine ?? 0) - (b.lines?.endLine ?? 0)),
     ({ path }) => path,

@@ -6,8 +6,8 @@ export const viewedFiles = savedStore<Record<string, Record<string, string | und
 
 const maxWorktrees = 30;
 
-/** A mark lapses when this changes. */
-export const stampOf = ({ blob = "", mode = "" }: ChangedFile) => `${mode} ${blob.slice(0, 12)}`;
+/** A mark lapses when either side changes: after a sync, the same content can undo what the base has done. */
+export const stampOf = ({ oldBlob = "", blob = "", mode = "" }: ChangedFile) => `${oldBlob.slice(0, 12)} ${blob.slice(0, 12)} ${mode}`;
 
 export function markViewed(worktreeId: string, file: ChangedFile, viewed: boolean) {
   const { [worktreeId]: marks, ...others } = viewedFiles.get();
