@@ -7,6 +7,7 @@ import { SessionScreen } from "@/features/session/SessionScreen";
 import { TreeScreen } from "@/features/tree/TreeScreen";
 import { WallScreen } from "@/features/wall/WallScreen";
 import { baseURL } from "@/lib/base";
+import { onDemand } from "@/lib/demand";
 import { savedStore } from "@/lib/saved";
 import { buttonClass } from "@/ui/Button";
 import { Empty, Loading } from "@/ui/Notice";
@@ -53,6 +54,15 @@ export interface WorktreeSearch {
   reverse?: string;
 }
 
+const review = onDemand(() => import("@/features/review/ReviewScreen"));
+
+/** A diff is not asked for until its screen is mounted, so this one cannot afford the pause that comes with `lazy`. */
+function Review() {
+  const { module, failed } = review.useModule();
+  if (failed) return <Broken error="its script did not load." reset={review.load} />;
+  return module ? <module.default /> : <Loading />;
+}
+
 const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
@@ -80,7 +90,7 @@ const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
     path: "/worktrees/$worktreeId",
-    component: lazy(() => import("@/features/review/ReviewScreen")),
+    component: Review,
     remountDeps: ({ params }) => params,
     validateSearch: ({ file, line, side, revision, since }): ReviewSearch => ({
       file: text(file),
