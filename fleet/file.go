@@ -76,7 +76,7 @@ type FileList struct {
 	Total int    `json:"total" doc:"How many there are on all pages."`
 }
 
-// FileSearch looks for files and folders by name, anywhere in a root but in what git ignores.
+// FileSearch looks for files and folders by name, anywhere in a root but in what git ignores. A whole path is found there too.
 type FileSearch struct {
 	Query string   // the letters of each word must come in the path, in order. If empty, what is nearest the top.
 	Type  FileType // [TypeFile] or [TypeFolder]; both if empty

@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
@@ -253,7 +254,7 @@ func (a *app) printFile(body io.Reader) error {
 }
 
 func (a *app) putFile(ctx context.Context, root fleet.FileRoot, from, to string, force bool) error {
-	body := a.Stdin
+	body, grace := a.Stdin, pipeGrace
 	if from != "-" {
 		file, err := os.Open(a.localPath(from))
 		if err != nil {
@@ -265,6 +266,8 @@ func (a *app) putFile(ctx context.Context, root fleet.FileRoot, from, to string,
 			return usagef("%s is a folder: upload its files one by one, or an archive of it", from)
 		case err == nil && info.Size() > fleet.MaxUploadBytes:
 			return fleet.Errorf(fleet.ErrTooLarge, "%s is larger than the %d GiB that an upload can have", from, fleet.MaxUploadBytes>>30)
+		case err == nil && info.Mode().IsRegular():
+			grace = 0
 		}
 		body = file
 	}
@@ -274,7 +277,7 @@ func (a *app) putFile(ctx context.Context, root fleet.FileRoot, from, to string,
 		}
 		to = path.Join(to, fleet.EncodeFileName(filepath.Base(from)))
 	}
-	file, err := a.host.WriteFile(ctx, root, fleet.FileWrite{Path: to, Overwrite: force}, body)
+	file, err := a.host.WriteFile(ctx, root, fleet.FileWrite{Path: to, Overwrite: force}, interruptible(ctx, body, grace))
 	if errors.Is(err, fleet.ErrExists) {
 		return fmt.Errorf("%w with --force", err)
 	} else if err != nil {
@@ -282,4 +285,19 @@ func (a *app) putFile(ctx context.Context, root fleet.FileRoot, from, to string,
 	}
 	a.done(file, "Uploaded %s (%s)", to, count(int(file.Size), "byte"))
 	return nil
+}
+
+// Ctrl-C also ends the program that feeds a pipe, and the pipe's end can be seen before the signal is.
+const pipeGrace = 300 * time.Millisecond
+
+// interruptible gives a body that fails once ctx ends, even in a read that waits, and that ends only if ctx outlives it by grace.
+func interruptible(ctx context.Context, body io.Reader, grace time.Duration) io.Reader {
+	r, w := io.Pipe()
+	context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(w, body)
+		time.Sleep(grace)
+		w.CloseWithError(cmp.Or(err, ctx.Err()))
+	}()
+	return r
 }

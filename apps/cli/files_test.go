@@ -1,6 +1,7 @@
 package cli_test
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -38,4 +39,17 @@ func TestFilesGoThereAndBack(t *testing.T) {
 	u.AddNode(nil)
 	u.fails(2, words("files", "ls", "test"), "node-1", "node-2")
 	equal(t, u.ok("files", "cat", "test", "--node", "node-1", "notes.txt"), "piped")
+}
+
+func TestAnInterruptedPipeReplacesNothing(t *testing.T) {
+	u := parallelUser(t)
+	u.pipe(strings.NewReader("kept"), "files", "put", "test", "-", "notes").exits(0)
+	in, feeder := io.Pipe()
+	defer feeder.Close()
+	put := u.pipe(in, "files", "put", "test", "-", "notes", "--force")
+	must(feeder.Write([]byte("half")))
+	u.Eventually("the upload to begin", func() bool { return len(must(os.ReadDir(u.Nodes[0].Dir))) == 2 })
+	put.signals <- os.Interrupt
+	put.exits(130) // though the pipe is still open
+	equal(t, u.ok("files", "cat", "test", "notes"), "kept")
 }

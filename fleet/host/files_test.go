@@ -1,7 +1,9 @@
 package host_test
 
 import (
+	"fmt"
 	"io"
+	"os"
 	"strings"
 	"testing"
 
@@ -30,4 +32,20 @@ func TestWhatANodeSaysOfFilesIsVetted(t *testing.T) {
 
 	n.reply.Store(&wire.Message{})
 	refused(t, failure(r.Host.WriteFile(r.ctx, root, fleet.FileWrite{Path: "x"}, strings.NewReader("text"))), fleet.ErrUnsupported, "cannot read")
+}
+
+func TestAWorktreeIsSearchedAndCannotBeSwappedForALink(t *testing.T) {
+	g := newGrove(t)
+	g.repo.Commit("dist/kept.js", "", "key", "")
+	g.repo.Commit(".gitignore", "dist/\n")
+	w := g.plant("one")
+	g.repo.At(w.Path).Write("dist/built.js", "", ".git", "gitdir: elsewhere")
+	root := fleet.FileRoot{Kind: fleet.RootWorktree, ID: w.ID}
+	for _, root := range []fleet.FileRoot{root, {Kind: fleet.RootPlacement, ID: g.placement}} {
+		equal(t, "what is committed though ignored", fmt.Sprint(must(g.Client.FindFiles(g.ctx, root, fleet.FileSearch{Query: "js"})).Items), "[{dist/kept.js file}]")
+	}
+
+	must(0, os.Rename(w.Path, w.Path+".moved"))
+	must(0, os.Symlink(g.repo.Dir, w.Path))
+	refused(t, failure(g.Client.File(g.ctx, root, "key")), fleet.ErrForbidden, "out of its worktree")
 }

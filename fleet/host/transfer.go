@@ -91,7 +91,7 @@ func (t *transfer) Read(p []byte) (int, error) {
 	case err == nil || t.left == 0:
 		return n, nil
 	case errors.Is(err, io.EOF):
-		return n, fleet.Errorf(fleet.ErrConflict, "on the Node %q, the file shrank or could not be read to its end; try again", t.link.nodeName)
+		return n, fleet.Errorf(fleet.ErrConflict, "on the Node %q, the file changed while it was being read, or could not be read to its end; try again", t.link.nodeName)
 	}
 	return n, fleet.Errorf(fleet.ErrNodeOffline, "the download from the Node %q was cut off; try again", t.link.nodeName)
 }

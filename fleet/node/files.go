@@ -4,14 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/node/files"
+	"github.com/agentfleet/agentfleet/fleet/node/internal/git"
 	"github.com/agentfleet/agentfleet/fleet/wire"
 )
 
@@ -46,26 +47,44 @@ func (n *Node) prepareFiles() error {
 	return nil
 }
 
-// openRoot opens a folder in which agents may work, or an extra root.
-func (n *Node) openRoot(req wire.FileRequest) (_ *files.Root, err error) {
-	path := req.Root
+// findRoot returns the real path of a folder in which agents may work, or of an extra root.
+func (n *Node) findRoot(req wire.FileRequest) (string, error) {
 	switch {
-	case !req.Extra:
-		if path == n.cfg.ChatsDir {
-			n.chatsPath() // a scratch folder may have been cleared away
-		}
-		if path, err = n.resolveFolder(path); err != nil {
-			return nil, err
-		}
-	case !slices.Contains(n.cfg.ExtraRoots, path):
-		return nil, fleet.Errorf(fleet.ErrForbidden, "its owner does not let %q be browsed (--browse-folder)", path)
+	case req.Extra && slices.Contains(n.cfg.ExtraRoots, req.Root):
+		return req.Root, nil
+	case req.Extra:
+		return "", fleet.Errorf(fleet.ErrForbidden, "its owner does not let %q be browsed (--browse-folder)", req.Root)
+	case req.Root == n.cfg.ChatsDir:
+		n.chatsPath() // a scratch folder may have been cleared away
 	}
-	return files.Open(path, n.privateDirs())
+	return n.resolveFolder(req.Root)
+}
+
+// trackedIn asks the repository of a placement or worktree. An extra root or Chats may hold anybody's, so git is not run there.
+func (n *Node) trackedIn(req wire.FileRequest, dir string) files.Tracked {
+	return func(ctx context.Context) []string {
+		if req.Extra || req.Root == n.cfg.ChatsDir {
+			return nil
+		}
+		ctx, cancel := context.WithTimeout(ctx, time.Second) // the rest of the search needs its time
+		defer cancel()
+		g := git.Git{Dir: dir, Env: n.cfg.Env}
+		if r, ok := n.worktreeAt(dir); ok {
+			g.Dir, g.GitDir = r.Top, r.GitDir
+		}
+		// A partial clone would fetch what it lacks, by a command that its configuration names.
+		paths, _ := g.With("GIT_ALLOW_PROTOCOL=none").Items(ctx, "-C", dir, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")
+		return paths // none if it is no repository
+	}
 }
 
 // serveFiles answers a request about files. It returns no reply and no error if it has sent all that there is to send.
 func (n *Node) serveFiles(ctx context.Context, req wire.FileRequest, stream net.Conn, in *wire.Reader) (*wire.FileReply, error) {
-	root, err := n.openRoot(req)
+	dir, err := n.findRoot(req)
+	if err != nil {
+		return nil, err
+	}
+	root, err := files.Open(dir, n.privateDirs())
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +96,7 @@ func (n *Node) serveFiles(ctx context.Context, req wire.FileRequest, stream net.
 	case req.List != nil:
 		reply.List, err = root.List(ctx, req.List.FileFilter, req.List.PageRequest)
 	case req.Find != nil:
-		reply.Matches = n.finder.Find(ctx, root, *req.Find)
+		reply.Matches = n.finder.Find(ctx, root, *req.Find, n.trackedIn(req, dir))
 	case req.Read != nil:
 		return nil, sendFile(root, *req.Read, stream)
 	case req.Write != nil:
@@ -95,8 +114,7 @@ func sendFile(root *files.Root, req fleet.FileRead, stream net.Conn) error {
 	}
 	defer content.Close()
 	if wire.Send(stream, wire.Message{FileReply: &wire.FileReply{File: file}}) == nil {
-		offset, length := req.Span(file)
-		_, _ = io.Copy(stream, io.NewSectionReader(content, offset, length)) // the Host sees that it is short; words would pass for bytes
+		_ = files.Send(stream, content, file, req) // the Host sees that it is short; words would pass for bytes
 	}
 	return nil
 }

@@ -36,7 +36,21 @@ func (n *Node) resolveFolder(path string) (string, error) {
 				"the folder %q overlaps Fleet's own data folder %q, whose keys an agent could read unasked; choose a project's folder", path, dir)
 		}
 	}
+	if n.leavesWorktree(path, resolved) {
+		return "", fleet.Errorf(fleet.ErrForbidden, "the folder %q leads, by a link, out of its worktree; put a real folder in the link's place", path)
+	}
 	return resolved, nil
+}
+
+// leavesWorktree reports whether a worktree's folder has become a link, which an agent or a commit can make it. The folders above it are the owner's.
+func (n *Node) leavesWorktree(path, resolved string) bool {
+	r, ok := n.worktreeAt(path)
+	if !ok {
+		return false
+	}
+	above, _ := filepath.EvalSymlinks(filepath.Dir(r.Top))
+	rest, err := filepath.Rel(filepath.Join(above, filepath.Base(r.Top), filepath.FromSlash(r.Prefix)), resolved)
+	return err != nil || !filepath.IsLocal(rest)
 }
 
 // privateDirs returns the real paths of Fleet's own folders.

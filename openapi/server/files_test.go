@@ -173,6 +173,9 @@ func TestAnUploadIsWholeOrLeavesNothing(t *testing.T) {
 	if _, err := b.Client.WriteFile(ctx, b.root, fleet.FileWrite{Path: "new/file"}, bytes.NewReader(text[1:])); !errors.Is(err, fleet.ErrExists) {
 		t.Errorf("a second upload gave %v", err)
 	}
+	for name, value := range map[string]string{"Content-Range": "bytes 6-9/10", "Content-Type": "multipart/form-data; boundary=x", "Content-Encoding": "gzip"} {
+		b.call("PUT "+b.raw("new/file")+"&overwrite=true", "6789", name, value).want(422)
+	}
 	if !bytes.Equal(must(os.ReadFile(filepath.Join(b.node.Dir, "new", "file"))), text) {
 		t.Error("the file is not what was sent")
 	}

@@ -2,10 +2,12 @@ package server
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -172,7 +174,12 @@ func (s *server) writeFile(w http.ResponseWriter, r *http.Request, root fleet.Fi
 	if err != nil {
 		return err
 	}
-	if r.ContentLength > fleet.MaxUploadBytes {
+	switch kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
+	case r.Header.Get("Content-Range") != "": // as from curl -C, whose end would replace the whole
+		return fleet.Errorf(fleet.ErrInvalid, "an upload cannot be resumed or sent in parts; send the whole file, with no Content-Range")
+	case kind == "multipart/form-data" || cmp.Or(r.Header.Get("Content-Encoding"), "identity") != "identity":
+		return fleet.Errorf(fleet.ErrInvalid, "the body must be the file's own bytes, as curl -T sends them, and not a form or compressed")
+	case r.ContentLength > fleet.MaxUploadBytes:
 		return fleet.Errorf(fleet.ErrTooLarge, "the file is larger than the %d GiB that an upload can have", fleet.MaxUploadBytes>>30)
 	}
 	file, err := s.host.WriteFile(r.Context(), root, fleet.FileWrite{Path: path, Overwrite: overwrite}, pacedBody(w, r))

@@ -3,6 +3,8 @@ package files
 import (
 	"cmp"
 	"context"
+	"math"
+	"path"
 	"strings"
 	"sync"
 	"time"
@@ -29,18 +31,30 @@ type Finder struct {
 	unkept sync.Mutex // with no room for another index, one root at a time is read
 }
 
+// Tracked returns the files in a root that are committed though a pattern ignores them.
+type Tracked func(context.Context) []string
+
 // Find returns the paths that best match a search.
-func (f *Finder) Find(ctx context.Context, r *Root, search fleet.FileSearch) fleet.FileMatches {
-	all := f.index(ctx, r)
-	words := strings.Fields(fold(strings.TrimPrefix(fleet.DecodeFileName(search.Query), "./")))
+func (f *Finder) Find(ctx context.Context, r *Root, search fleet.FileSearch, tracked Tracked) fleet.FileMatches {
+	all := f.index(ctx, r, tracked)
+	query := strings.TrimPrefix(fleet.DecodeFileName(search.Query), "./")
+	words := strings.Fields(string(new(speller).fold(query)))
 	best := least[scored]{size: min(cmp.Or(max(search.Limit, 0), defaultMatches), fleet.MaxFileMatches), compare: scored.compare}
+	offer := func(s scored) {
+		if (search.Type == "" || s.isFolder == (search.Type == fleet.TypeFolder)) && best.wants(s) {
+			best.add(s)
+		}
+	}
+	// A path that is given whole comes first, even if it is ignored or new, or else Enter would turn .env into .env.example.
+	if query == path.Clean(query) && query != "." {
+		if file, err := r.Stat(fleet.EncodeFileName(query)); err == nil && file.Type != fleet.TypeOther {
+			offer(scored{&indexed{path: query, isFolder: file.Type == fleet.TypeFolder}, math.MaxInt32})
+		}
+	}
 	for i := range all.entries {
 		entry := &all.entries[i]
-		if search.Type != "" && entry.isFolder != (search.Type == fleet.TypeFolder) {
-			continue
-		}
-		if points, ok := score(entry.folded, words); ok {
-			best.offer(scored{entry, points})
+		if points, ok := score(entry.folded, words); ok && entry.path != query {
+			offer(scored{entry, points})
 		}
 	}
 	matches := fleet.FileMatches{Items: []fleet.FileMatch{}, Truncated: all.truncated}
@@ -54,7 +68,7 @@ func (f *Finder) Find(ctx context.Context, r *Root, search fleet.FileSearch) fle
 	return matches
 }
 
-func (f *Finder) index(ctx context.Context, r *Root) *index {
+func (f *Finder) index(ctx context.Context, r *Root, tracked Tracked) *index {
 	f.mu.Lock()
 	key := r.top.path
 	get := f.indexes[key]
@@ -66,7 +80,7 @@ func (f *Finder) index(ctx context.Context, r *Root) *index {
 		f.mu.Unlock()
 		f.unkept.Lock()
 		defer f.unkept.Unlock()
-		return r.scan(ctx)
+		return r.scan(ctx, tracked)
 	}
 	var made *index
 	done := make(chan struct{})
@@ -77,7 +91,7 @@ func (f *Finder) index(ctx context.Context, r *Root) *index {
 	f.mu.Unlock()
 
 	began := time.Now()
-	made = r.scan(context.WithoutCancel(ctx)) // the next letter ends this request, and needs the same index
+	made = r.scan(context.WithoutCancel(ctx), tracked) // the next letter ends this request, and needs the same index
 	close(done)
 	if len(made.entries) < smallIndex {
 		f.drop(key)
@@ -103,7 +117,7 @@ type scored struct {
 
 func (s scored) compare(t scored) int {
 	if s.points != t.points {
-		return t.points - s.points
+		return cmp.Compare(t.points, s.points)
 	}
 	return cmp.Or(strings.Compare(s.folded, t.folded), strings.Compare(s.path, t.path))
 }

@@ -17,7 +17,7 @@ const (
 )
 
 // pattern is a line of a .gitignore. They are read here, and git is not asked, because a root may be no repository
-// or hold many, and because git would obey the configuration of a repository that an agent made.
+// or hold many, and because git would obey the configuration of a repository that an agent nested there.
 type pattern struct {
 	glob     string
 	base     string // the folder of its file, as paths begin

@@ -1,17 +1,11 @@
 package files
 
 import (
-	"cmp"
+	"bytes"
 	"context"
 	"encoding/base64"
 	"errors"
 	"io/fs"
-	"slices"
-	"strings"
-	"unicode"
-	"unicode/utf8"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/agentfleet/agentfleet/fleet"
 )
@@ -39,17 +33,18 @@ func (r *Root) List(ctx context.Context, filter fleet.FileFilter, page fleet.Pag
 		return list, explain(filter.Path, errNotFolder)
 	}
 
+	spell := new(speller)
 	first := least[placed]{size: page.Size() + 1, compare: placed.compare}
 	offer := func(rank byte, name string) {
-		if p := place(rank, name); p.compare(after) > 0 {
-			first.offer(p)
+		if p := spell.place(rank, name); p.compare(after) > 0 && first.wants(p) {
+			first.add(placed{bytes.Clone(p.key), name})
 		}
 	}
 	var links []string
-	match, linkCount := fold(filter.Match), 0
+	match, linkCount := bytes.Clone(spell.fold(filter.Match)), 0
 	err = at.folder().each(ctx, func(entry fs.DirEntry) {
 		name := entry.Name()
-		if match != "" && !strings.Contains(fold(name), match) {
+		if len(match) > 0 && !bytes.Contains(spell.fold(name), match) {
 			return
 		}
 		list.Total++
@@ -83,7 +78,7 @@ func (r *Root) List(ctx context.Context, filter fleet.FileFilter, page fleet.Pag
 	if len(names) > page.Size() {
 		names = names[:page.Size()]
 		last := names[len(names)-1]
-		list.Next = base64.RawURLEncoding.EncodeToString([]byte(last.key[:1] + last.name))
+		list.Next = base64.RawURLEncoding.EncodeToString(append([]byte{last.key[0]}, last.name...))
 	}
 	for _, p := range names {
 		if f, listed := at.describe(p.name); listed {
@@ -129,66 +124,5 @@ func readCursor(cursor string) (placed, error) {
 	if err != nil || len(text) < 2 || text[0] != folderRank && text[0] != fileRank {
 		return placed{}, fleet.Errorf(fleet.ErrInvalid, "the cursor is not one that this list gave; start again without it")
 	}
-	return place(text[0], string(text[1:])), nil
-}
-
-// placed is a name with its place in the natural order.
-type placed struct{ key, name string }
-
-func (p placed) compare(q placed) int {
-	return cmp.Or(strings.Compare(p.key, q.key), strings.Compare(p.name, q.name))
-}
-
-// place writes each number after its length, so that keys compare as plain text.
-func place(rank byte, name string) placed {
-	key := append(make([]byte, 0, 96), rank)
-	for rest := fold(name); rest != ""; {
-		digits := 0
-		for digits < len(rest) && '0' <= rest[digits] && rest[digits] <= '9' {
-			digits++
-		}
-		if digits > 0 {
-			number := strings.TrimLeft(rest[:digits], "0")
-			key = append(append(key, '0', byte(len(number))), number...)
-		} else {
-			key = append(key, rest[0])
-		}
-		rest = rest[max(digits, 1):]
-	}
-	return placed{string(key), name}
-}
-
-// fold drops case and accents.
-func fold(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
-		return strings.ToLower(text)
-	}
-	return strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Mn, r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, norm.NFD.String(text))
-}
-
-// least keeps the first few of any number of items.
-type least[T any] struct {
-	size    int
-	compare func(a, b T) int
-	items   []T
-	full    bool // the first size items are sorted, and nothing after the last of them can count
-}
-
-func (l *least[T]) offer(item T) {
-	if l.full && l.compare(item, l.items[l.size-1]) >= 0 {
-		return
-	}
-	if l.items = append(l.items, item); len(l.items) == 2*l.size {
-		l.items, l.full = l.sorted(), true
-	}
-}
-
-func (l *least[T]) sorted() []T {
-	slices.SortFunc(l.items, l.compare)
-	return l.items[:min(len(l.items), l.size)]
+	return new(speller).place(text[0], string(text[1:])), nil
 }

@@ -97,7 +97,12 @@ func (u *Upload) fill(body io.Reader) (fs.FileInfo, error) {
 	if err := errors.Join(u.file.Sync(), u.file.Close()); err != nil {
 		return nil, err
 	}
-	return u.at.folder().Lstat(u.part)
+	// A git stash takes the part away, and puts back as much of it as there was.
+	info, err := u.at.folder().Lstat(u.part)
+	if err != nil || info.Size() != size {
+		return nil, refusal{fleet.ErrConflict, "was not written, because something else removed or changed it on its way; send it again"}
+	}
+	return info, nil
 }
 
 func (u *Upload) publish() error {

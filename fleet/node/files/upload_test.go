@@ -53,3 +53,14 @@ func TestAnUploadAppearsWhole(t *testing.T) {
 	equal(t, "the file", d.read("a/b/file"), "first")
 	equal(t, "parts left", strings.Count(d.everything(), partPrefix), 0)
 }
+
+func TestAnUploadWhosePartWasStashedIsRefused(t *testing.T) {
+	d := newDisk(t, "file=kept")
+	upload := must(d.Create(fleet.FileWrite{Path: "file", Overwrite: true}, d.ledger))
+	defer upload.Close()
+	check(os.Remove(filepath.Join(d.dir, upload.part)))
+	d.add(upload.part + "=half")
+	_, err := upload.Receive(strings.NewReader("half and half"))
+	equal(t, "the upload", fleet.CodeOf(err), fleet.ErrConflict)
+	equal(t, "the file", d.read("file"), "kept")
+}

@@ -59,7 +59,8 @@ function Browser({ root }: { root: Root }) {
   const wide = useWide();
 
   const area = useRef<HTMLDivElement>(null);
-  const uploads = useCan("approve") && !named?.node?.limits.noTerminals;
+  // An upload has nowhere to go until the path is known to be a file or a folder.
+  const uploads = useCan("approve") && file !== undefined && !named?.node?.limits.noTerminals;
   const dropping = useFileDrop(area, (offered) => uploads && uploadDropped(root, folder, offered));
   return (
     <>

@@ -1,6 +1,6 @@
 import { type RefObject, useEffect, useEffectEvent, useLayoutEffect, useState } from "react";
 import type { DraftStore } from "@/features/composer/drafts";
-import { mentionOf, type Typed, typedAt } from "./mention";
+import { mentionOf, restOfMention, type Typed, typedAt } from "./mention";
 import type { Root } from "./root";
 import { type Match, useMatches } from "./useMatches";
 
@@ -42,8 +42,7 @@ function List({ root, box, draft, typed, onDismiss }: Omit<Props, "text"> & { ty
     if (!field) return;
     // Tab goes into a folder, as in a shell.
     const open = type === "folder" && key === "Tab";
-    const after = field.value.slice(field.selectionEnd);
-    const replaced = /^(?:[\p{L}\p{N}_./+-]*[\p{L}\p{N}_/])?"? ?/u.exec(after)?.[0].length ?? 0; // the rest of a mention that is being changed
+    const replaced = restOfMention(field.value.slice(field.selectionEnd), path).length;
     field.setRangeText(mentionOf(path, type === "folder", open) + (open ? "" : " "), typed.start, field.selectionEnd + replaced, "end");
     draft.write({ text: field.value });
   }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { blocksOf, linesOf, readLines } from "./lines";
-import { mentionOf, typedAt } from "./mention";
+import { mentionOf, restOfMention, typedAt } from "./mention";
 import { resolveLink } from "./paths";
 
 const typed = (text: string) => typedAt(text, text.length);
@@ -22,6 +22,15 @@ test("a path is quoted when it needs to be, and an open one goes on being comple
     '@"a\\"\\n"',
   ]);
   expect(typed(mentionOf("my docs", true, true))?.query).toBe("my docs/");
+});
+
+test("a pick replaces the rest of a mention, and no word that only follows the caret", () => {
+  expect(["rt.go now", " now", "this bug", "file, please"].map((after) => restOfMention(after, "src/Makefile"))).toEqual([
+    "rt.go ",
+    " ",
+    "",
+    "file",
+  ]);
 });
 
 test("a link stays within the root", () => {

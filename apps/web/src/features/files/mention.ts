@@ -27,3 +27,9 @@ export function mentionOf(path: string, folder: boolean, open = false): string {
   if (/^[\p{L}\p{M}\p{N}_./+-]+$/u.test(whole)) return `@${whole}`;
   return `@${JSON.stringify(whole).slice(0, open ? -1 : undefined)}`;
 }
+
+/** What a picked path replaces after the caret: the rest of a mention that is being changed, but no word of the sentence. */
+export function restOfMention(after: string, picked: string): string {
+  const [whole = "", rest = ""] = /^([\p{L}\p{N}_./+-]*[\p{L}\p{N}_/])?"? ?/u.exec(after) ?? [];
+  return /[./]/.test(rest) || picked.endsWith(rest) ? whole : "";
+}
