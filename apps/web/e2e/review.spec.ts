@@ -277,14 +277,15 @@ test("a long list waits for nothing else, and a sync or an offline Node hides no
   };
 
   await test.step("the diff is asked for before the row has come, and drawn before its second page has", async () => {
-    const [asked, drawn] = [Promise.withResolvers(), Promise.withResolvers()];
-    await page.route(/\/api\/worktrees\?/, (held) => asked.promise.then(() => held.continue()));
-    await page.route(/\/diff\?.*cursor/, (held) => drawn.promise.then(() => held.continue()));
-    void page.waitForRequest(/\/diff\?/).then(asked.resolve);
+    let release;
+    const drawn = new Promise((resolve) => (release = resolve));
+    const asked = page.waitForRequest(/\/diff\?/);
+    await page.route(/\/api\/worktrees\?/, (held) => asked.then(() => held.continue()));
+    await page.route(/\/diff\?.*cursor/, (held) => drawn.then(() => held.continue()));
     await page.goto(`/worktrees/${worktree.id}?file=${encodeURIComponent("z é#.py")}`);
     await first.getByRole("checkbox", { name: "Viewed" }).check();
     await expect(page.getByRole("article")).toHaveCount(0);
-    drawn.resolve();
+    release();
     await expect(last.getByRole("article")).toBeInViewport();
   });
 

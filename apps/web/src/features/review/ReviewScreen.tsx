@@ -116,7 +116,7 @@ function Active({ id, read }: { id: string; read: ReturnType<typeof useWorktreeR
   const { state, integration } = worktree.review;
   const taken = state === "integrated" && integration?.revision === changes.revision;
   return (
-    <>
+    <div className="group/review flex min-h-0 flex-1 flex-col max-md:[container-type:size]">
       <Header worktree={worktree} subject={subject} />
       {node?.online === false ? (
         <Bar className="bg-sunken text-ink-soft">
@@ -139,12 +139,12 @@ function Active({ id, read }: { id: string; read: ReturnType<typeof useWorktreeR
         <Overview subject={subject} />
       </Reader>
       {phone && (
-        // Beneath a comment that is being typed, these would be taken for its own buttons.
-        <div className="flex shrink-0 gap-2 border-t bg-canvas p-2 pb-[max(0.5rem,var(--safe-bottom,env(safe-area-inset-bottom)))] text-sm *:flex-auto *:px-2! empty:hidden [main:has(textarea:focus)_&]:hidden">
+        // Between a comment and the keyboard, these would be taken for the comment's own buttons.
+        <div className="flex shrink-0 gap-2 border-t bg-canvas p-2 pb-[max(0.5rem,var(--safe-bottom,env(safe-area-inset-bottom)))] text-sm *:flex-auto *:px-2! empty:hidden [@container(height<38rem)]:group-has-[textarea:focus]/review:hidden">
           <Verdicts subject={subject} />
         </div>
       )}
-    </>
+    </div>
   );
 }
 
