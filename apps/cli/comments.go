@@ -23,7 +23,7 @@ func (a *app) comments(ctx context.Context, w fleet.Worktree) ([]fleet.Comment, 
 func (a *app) commentCommand() *cobra.Command {
 	var req fleet.CommentRequest
 	var old bool
-	cmd := a.onWorktree("comment WORKTREE FILE[:LINE[-END]] [TEXT...]", "Comment on a changed file, or on some of its lines", func(ctx context.Context, w fleet.Worktree, args []string) error {
+	cmd := a.onRevision(&req.Revision, "comment WORKTREE FILE[:LINE[-END]] [TEXT...]", "Comment on a changed file, or on some of its lines", func(ctx context.Context, w fleet.Worktree, args []string) error {
 		if req.Path, req.Line, req.EndLine = parsePlace(args[0]); old {
 			req.Side = fleet.SideOld
 		}
@@ -31,7 +31,6 @@ func (a *app) commentCommand() *cobra.Command {
 	})
 	cmd.Example = `  fleet review comment login src/auth.go:40-52 "This leaks the token"
   fleet review comment login src/auth.go:12 --old "Why was this check removed?"`
-	revisionFlag(cmd, &req.Revision)
 	cmd.Flags().BoolVar(&old, "old", false, "the lines are those of the old side")
 	return cmd
 }

@@ -32,6 +32,9 @@ func (a *app) diffCommand() *cobra.Command {
 			return a.printPatch(ctx, w, which)
 		}
 		changes, err := a.changes(ctx, w, which, paths)
+		if err == nil && which.Revision == "" {
+			noteRead(w, changes.Revision)
+		}
 		switch {
 		case err != nil:
 			return err
@@ -187,6 +190,14 @@ func (a *app) printHunk(hunk fleet.Hunk) {
 
 // printPatch passes a patch on unchanged, except to a terminal.
 func (a *app) printPatch(ctx context.Context, w fleet.Worktree, which fleet.DiffFilter) error {
+	if which.Revision == "" {
+		present, err := a.host.Diff(ctx, w.ID, which, fleet.PageRequest{Limit: 1})
+		if err != nil {
+			return err
+		}
+		which.Revision = present.Revision
+		noteRead(w, which.Revision)
+	}
 	patch, err := a.host.DiffPatch(ctx, w.ID, which)
 	if err != nil {
 		return err

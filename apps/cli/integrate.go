@@ -11,6 +11,7 @@ import (
 )
 
 const integrateHelp = `Take a worktree's work into its base branch, committing what the agent left uncommitted.
+It is refused if the work has changed since you last read its diff here, or since it was approved.
 
 It exits with 7 on a conflict and 8 if the base's checkout has work in the way; neither changes
 anything. It exits with 9 if the work was integrated but the base could not be pushed.`
@@ -18,7 +19,7 @@ anything. It exits with 9 if the work was integrated but the base could not be p
 func (a *app) integrateCommand() *cobra.Command {
 	var req fleet.IntegrateRequest
 	var merge, squash bool
-	cmd := a.onWorktree("integrate WORKTREE", "Take a worktree's work into its base branch", func(ctx context.Context, w fleet.Worktree, _ []string) error {
+	cmd := a.onRevision(&req.Revision, "integrate WORKTREE", "Take a worktree's work into its base branch", func(ctx context.Context, w fleet.Worktree, _ []string) error {
 		if squash {
 			req.Strategy = fleet.StrategySquash
 		} else if merge {
@@ -52,7 +53,6 @@ func (a *app) integrateCommand() *cobra.Command {
 	})
 	cmd.Long = integrateHelp
 	cmd.Example = "  fleet review integrate login --squash -m \"Fix the sign-in loop\""
-	revisionFlag(cmd, &req.Revision)
 	cmd.Flags().BoolVar(&merge, "merge", false, "keep the branch's commits, under a merge commit (the default)")
 	cmd.Flags().BoolVar(&squash, "squash", false, "make one commit of it")
 	cmd.Flags().StringVarP(&req.Message, "message", "m", "", "the commit's `MESSAGE`")
@@ -69,7 +69,7 @@ func describePush(p fleet.BranchPush) string {
 
 func (a *app) pushBranchCommand() *cobra.Command {
 	var req fleet.BranchPushRequest
-	cmd := a.onWorktree("push WORKTREE", "Push a worktree's branch, committing what is uncommitted; exit with 9 if that fails", func(ctx context.Context, w fleet.Worktree, _ []string) error {
+	cmd := a.onRevision(&req.Revision, "push WORKTREE", "Push a worktree's branch, committing what is uncommitted; exit with 9 if that fails", func(ctx context.Context, w fleet.Worktree, _ []string) error {
 		push, err := a.host.PushWorktree(ctx, w.ID, req)
 		if err != nil {
 			return err
@@ -79,7 +79,6 @@ func (a *app) pushBranchCommand() *cobra.Command {
 		}
 		return nil
 	})
-	revisionFlag(cmd, &req.Revision)
 	cmd.Flags().StringVarP(&req.Message, "message", "m", "", "the `MESSAGE` of the commit of what is uncommitted")
 	cmd.Flags().BoolVar(&req.Base, "base", false, "push its base branch instead")
 	return cmd
@@ -87,7 +86,7 @@ func (a *app) pushBranchCommand() *cobra.Command {
 
 func (a *app) pullRequestCommand() *cobra.Command {
 	var req fleet.PullRequestRequest
-	cmd := a.onWorktree("pull-request WORKTREE", "Push a worktree's branch and open a pull request, with gh on its Node", func(ctx context.Context, w fleet.Worktree, _ []string) (err error) {
+	cmd := a.onRevision(&req.Revision, "pull-request WORKTREE", "Push a worktree's branch and open a pull request, with gh on its Node", func(ctx context.Context, w fleet.Worktree, _ []string) (err error) {
 		if req.Body == "-" {
 			if req.Body, err = a.readStdin(ctx, fleet.MaxCommentBytes); err != nil {
 				return err
@@ -104,7 +103,6 @@ func (a *app) pullRequestCommand() *cobra.Command {
 		return nil
 	})
 	cmd.Aliases = []string{"pr"}
-	revisionFlag(cmd, &req.Revision)
 	cmd.Flags().StringVar(&req.Title, "title", "", "its `TITLE`")
 	cmd.Flags().StringVar(&req.Body, "body", "", "its `TEXT`, or - for standard input")
 	cmd.Flags().BoolVar(&req.Draft, "draft", false, "open it as a draft")

@@ -38,8 +38,14 @@ func (a *app) onWorktree(use, summary string, run func(context.Context, fleet.Wo
 	})
 }
 
-func revisionFlag(cmd *cobra.Command, revision *string) {
-	cmd.Flags().StringVar(revision, "revision", "", "the `REVISION` that you read, as the diff gave it")
+// onRevision is onWorktree for a command that acts on the work that was read. It sets revision.
+func (a *app) onRevision(revision *string, use, summary string, run func(context.Context, fleet.Worktree, []string) error) *cobra.Command {
+	cmd := a.onWorktree(use, summary, func(ctx context.Context, w fleet.Worktree, args []string) error {
+		*revision = revisionRead(w, *revision)
+		return run(ctx, w, args)
+	})
+	cmd.Flags().StringVar(revision, "revision", "", "the `REVISION` that you read (default: the one that \"review diff\" last showed here)")
+	return cmd
 }
 
 func (a *app) listReviews(ctx context.Context, _ []string) error {
@@ -112,7 +118,7 @@ func (a *app) indent(margin string, style term.Style, text string) {
 
 func (a *app) approveCommand() *cobra.Command {
 	var req fleet.ApproveRequest
-	cmd := a.onWorktree("approve WORKTREE [NOTE...]", "Approve a worktree's work as it is now", func(ctx context.Context, w fleet.Worktree, args []string) (err error) {
+	return a.onRevision(&req.Revision, "approve WORKTREE [NOTE...]", "Approve a worktree's work, until it changes", func(ctx context.Context, w fleet.Worktree, args []string) (err error) {
 		if req.Note, err = a.optionalText(ctx, args); err != nil {
 			return err
 		}
@@ -122,8 +128,6 @@ func (a *app) approveCommand() *cobra.Command {
 		}
 		return err
 	})
-	revisionFlag(cmd, &req.Revision)
-	return cmd
 }
 
 // optionalText is readPrompt for a text that may be left out, so standard input is read only for a "-".
@@ -137,7 +141,7 @@ func (a *app) optionalText(ctx context.Context, words []string) (string, error) 
 func (a *app) requestChangesCommand() *cobra.Command {
 	var req fleet.ChangesRequest
 	var dryRun bool
-	cmd := a.onWorktree("request-changes WORKTREE [NOTE...]", "Send the unsent comments, and a note, to the agent as one prompt", func(ctx context.Context, w fleet.Worktree, args []string) (err error) {
+	cmd := a.onRevision(&req.Revision, "request-changes WORKTREE [NOTE...]", "Send the unsent comments, and a note, to the agent as one prompt", func(ctx context.Context, w fleet.Worktree, args []string) (err error) {
 		if req.Note, err = a.optionalText(ctx, args); err != nil {
 			return err
 		}
@@ -161,7 +165,6 @@ func (a *app) requestChangesCommand() *cobra.Command {
 		}
 		return err
 	})
-	revisionFlag(cmd, &req.Revision)
 	cmd.Flags().StringVar(&req.SessionID, "session", "", "send it to this `SESSION` of the worktree, not its latest")
 	cmd.Flags().StringVar(&req.Agent, "agent", "", "the `AGENT` of the new session, if one is needed")
 	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "print the prompt, and send nothing")

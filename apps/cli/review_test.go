@@ -3,9 +3,12 @@
 package cli_test
 
 import (
+	"io"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/agentfleet/agentfleet/fleet"
@@ -40,12 +43,25 @@ func TestAReviewFromTheQueueToTheRemote(t *testing.T) {
 	u.ok("review", "note", "login", "Add", "a", "test")
 	contains(t, u.ok("review", "request-changes", "login", "--dry-run"), "README.md:2", "No escapes,\nplease", "Add a test")
 	equal(t, len(u.sessions()), 0)
-	v := decode[fleet.Verdict](u.ok("review", "request-changes", "login", "Soon", "--json"))
+	var lost atomic.Bool
+	flaky := u.through(func(resp *http.Response) error {
+		if strings.HasSuffix(resp.Request.URL.Path, "/request-changes") && !lost.Swap(true) {
+			return io.EOF
+		}
+		return nil
+	})
+	v := decode[fleet.Verdict](flaky.ok("review", "request-changes", "login", "Soon", "--json"))
+	equal(t, v.Comments, 2) // so it is the first request's
 	u.WaitApproval(v.SessionID)
 	u.ok("stop", v.SessionID)
 	u.WaitState(v.SessionID, fleet.StateStopped)
 	write(w.Path, "README.md", "one\ntwo\n")
 	lacks(t, u.ok("review", "diff", "login", "--since", "reviewed"), "odd")
+	write(w.Path, "unread", "x")
+	for _, verb := range []string{"approve", "integrate"} {
+		u.fails(5, words("review", verb, "login"), "has changed")
+	}
+	check(os.Remove(filepath.Join(w.Path, "unread")))
 	contains(t, u.ok("review", "show", "login"), "changes requested", "Soon", "sent  outdated", "  | two <U+001B>")
 	u.fails(5, words("review", "approve", "login", "--revision", changes.Revision[:8]), "has changed")
 	contains(t, u.ok("review", "approve", "login"), "Approved")
