@@ -161,13 +161,31 @@ func TestTheBaseIsMovedWhereverItIs(t *testing.T) {
 	p.expect(fleet.StrategySquash, fleet.Integrated)
 	equal(t, "checked out nowhere, the base", d.repo.Git("show", "trunk:b")+d.repo.Read("b")+d.repo.Status(), "x")
 
-	// Into another worktree's branch, whose agent has pointed its .git file elsewhere.
+	// Into another worktree's branch, whose agent has pointed its .git file elsewhere and rewritten a filter's script.
+	d.repo.Write("filter.sh", "cat\n", ".git/info/attributes", "c filter=own\n")
+	d.repo.Git("config", "filter.own.smudge", "sh filter.sh")
 	parent := d.piece()
 	child := d.piece(fleet.WorktreeOptions{Base: parent.branch})
 	child.Write("c", "x\n")
-	parent.Write("own", "x\n", ".git", "gitdir: "+other.Path(".git")+"\n")
+	parent.Write("filter.sh", "touch ran; cat\n", ".git", "gitdir: "+other.Path(".git")+"\n")
 	equal(t, "the checkout", child.expect("", fleet.Integrated).Checkout, parent.Dir)
-	equal(t, "its work", listChanges(parent.diff(fleet.DiffFilter{}))+other.Status(), "c added committed +1 -0\nown added untracked +1 -0")
+	equal(t, "its work", listChanges(parent.diff(fleet.DiffFilter{}))+other.Status(), "c added committed +1 -0\nfilter.sh added untracked +1 -0")
+}
+
+func TestWhatTheOwnerTookOutOfTheBaseDoesNotComeBackUnread(t *testing.T) {
+	d := newReviewRig(t)
+	d.repo.Commit("leaked", "x\n")
+	p := d.piece()
+	p.Commit("a", "x\n")
+	req := fleet.IntegrateRequest{Revision: must(d.Client.ApproveWorktree(d.ctx, p.id, fleet.ApproveRequest{})).Revision}
+	d.repo.Git("reset", "--quiet", "--hard", "HEAD~")
+	refused(t, failure(d.Client.Integrate(d.ctx, p.id, req)), fleet.ErrConflict, "has lost commits")
+	refused(t, failure(d.Client.Integrate(d.ctx, p.id, fleet.IntegrateRequest{})), fleet.ErrConflict, "has lost commits")
+	equal(t, "the files, read again", p.diff(fleet.DiffFilter{}).Files, 2)
+	equal(t, "the result", must(d.Client.Integrate(d.ctx, p.id, req)).Result, fleet.Integrated)
+
+	d.repo.Git("reset", "--quiet", "--hard", "HEAD~")
+	equal(t, "with the integration undone, the review", p.fresh().Review.State, fleet.ReviewWaiting)
 }
 
 func TestASquashLeavesUpstreamCommitsTheirOwn(t *testing.T) {
@@ -254,8 +272,15 @@ func TestAPushNeverDropsAnothersCommits(t *testing.T) {
 	remote := func() string { return strings.Fields(d.repo.Git("ls-remote", "origin", p.branch))[0] }
 	p.Write("a", "x\n")
 	approved := must(d.Client.ApproveWorktree(d.ctx, p.id, fleet.ApproveRequest{}))
+	d.repo.Write("a", "the owner's\n")
+	p.expect("", fleet.IntegrationBlocked, "a")
+	d.sure(os.Remove(d.repo.Path("a")))
+	before := p.fresh()
 	equal(t, "the push", push().Commit+p.Status(), remote())
-	equal(t, "with the same work committed, the review", p.fresh().Review.State, fleet.ReviewApproved)
+	w := p.fresh()
+	equal(t, "with the same work committed, the review", w.Review.State, fleet.ReviewApproved)
+	equal(t, "what is blocked", w.Review.Integration.Revision, w.Revision)
+	equal(t, "its place in the queue", w.ActiveAt, before.ActiveAt)
 	equal(t, "its old name", must(d.Client.PushWorktree(d.ctx, p.id, fleet.BranchPushRequest{Revision: approved.Revision})).Result, fleet.PushDone)
 
 	p.Git("commit", "--quiet", "--amend", "--message=Reworded")

@@ -26,14 +26,16 @@ func deriveReview(w *fleet.Worktree) {
 		w.Review.State = fleet.ReviewIntegrated
 	case idle:
 		w.Review.State = fleet.ReviewNone
-	case latest.Revision == w.Revision:
-		w.Review.State = fleet.ReviewState(latest.Kind)
-	default:
+	case latest.Revision == w.Revision && latest.Kind == fleet.VerdictApproved:
+		w.Review.State = fleet.ReviewApproved
+	case latest.Revision == w.Revision && latest.Kind == fleet.VerdictIntegrated && latest.Commit == "": // the base had it by another way
+		w.Review.State = fleet.ReviewIntegrated
+	default: // also after a request for changes that led to none, since no agent is at it now
 		w.Review.State = fleet.ReviewWaiting
 	}
 }
 
-// ReviewQueue lists the worktrees that have work, no running turn and no verdict on their present revision, longest waiting first.
+// ReviewQueue lists the worktrees that have work, no running turn and no approval of their present revision, longest waiting first.
 func (h *Host) ReviewQueue(ctx context.Context, filter fleet.PlacementFilter, page fleet.PageRequest) (fleet.Page[fleet.Worktree], error) {
 	return h.Worktrees(ctx, fleet.WorktreeFilter{
 		WorkspaceID: filter.WorkspaceID, NodeID: filter.NodeID, Review: fleet.ReviewWaiting, Sort: "activeAt", Order: "asc",
@@ -81,7 +83,7 @@ type reviewChange struct {
 	verdict  *fleet.Verdict
 	settled  *hoststore.Intent
 	audit    auditstore.Record
-	edit     func(*fleet.Review)
+	edit     func(*fleet.Worktree)
 	link     *link // with the status that came by it
 	status   *wire.WorktreeStatus
 }
@@ -105,7 +107,7 @@ func (r *review) commit(change reviewChange) (err error) {
 			w.Review.Verdict.Note = ""
 		}
 		if change.edit != nil {
-			change.edit(&w.Review)
+			change.edit(w)
 		}
 	}
 	var w fleet.Worktree

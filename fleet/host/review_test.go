@@ -119,10 +119,9 @@ func TestAReviewGoesFromTheQueueThroughASecondTurnToApproval(t *testing.T) {
 	}
 	equal(t, "the comments", p.comments(), "Delete this.@go sent, Close the fence.@a.md:1 sent, And add a test.@ sent")
 	refused(t, failure(d.Client.EditComment(d.ctx, p.id, fence.ID, fleet.CommentUpdate{Body: "x"})), fleet.ErrConflict, "has been sent")
-	equal(t, "with nothing changed, the queue", d.queued(), 0)
+	equal(t, "with the turn over and nothing changed, the queue", d.queued(), 1)
 
 	p.Write("a.md", "```\n```\n")
-	equal(t, "once it has, the review", p.fresh().Review.State, fleet.ReviewWaiting)
 	refused(t, failure(d.Client.ApproveWorktree(d.ctx, p.id, fleet.ApproveRequest{Revision: v.Revision})), fleet.ErrConflict, "has changed")
 	approved := must(d.Client.ApproveWorktree(d.ctx, p.id, fleet.ApproveRequest{Note: "Good."}))
 	equal(t, "the review", p.fresh().Review.State, fleet.ReviewApproved)
@@ -165,6 +164,13 @@ func TestARequestForChangesReachesTheAgentOnceWhereverItIsCutShort(t *testing.T)
 	equal(t, "the sessions", len(sessions()), 1)
 	equal(t, "YOLO", sessions()[0].YOLO, false)
 	equal(t, "the prompts", len(d.entriesOf(v.SessionID, fleet.KindPrompt)), 1)
+
+	behind := must(d.Client.RequestChanges(d.ctx, p.id, fleet.ChangesRequest{Note: "two"}))
+	equal(t, "while the agent works, the queue", d.queued(), 0)
+	must(d.Client.Stop(d.ctx, v.SessionID))
+	d.WaitState(v.SessionID, fleet.StateStopped)
+	equal(t, "the second prompt", must(d.Client.Turn(d.ctx, v.SessionID, behind.TurnID)).Status, fleet.TurnUndelivered)
+	d.Eventually("its return to the queue", func() bool { return d.queued() == 1 })
 }
 
 func TestWhatANodeSaysOfAReviewIsVetted(t *testing.T) {

@@ -110,6 +110,8 @@ func (t *Tree) baseCheckout(ctx context.Context) (found git.Git, _ *obstacle, er
 	case halfDone(found.GitDir) != "":
 		return found, obstaclef(nil, "A %s is half done in %s, where %s is checked out, and nothing was changed. Finish or abort it, and integrate again.",
 			halfDone(found.GitDir), found.Dir, t.Base), nil
+	case found.Dir != t.SourceTop: // it may be another agent's
+		found = found.Guarding(found.Dir, t.repo)
 	}
 	return found, nil, nil
 }

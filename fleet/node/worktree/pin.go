@@ -1,6 +1,7 @@
 package worktree
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -56,11 +57,16 @@ func (t *Tree) unchanged(ctx context.Context, revision string, keep []string) (s
 	if s, err = t.Snapshot(ctx); err != nil {
 		return s, p, err
 	}
-	if revision != "" && !names(revision, s) {
-		if read, err := t.readPin(ctx, revision); err != nil {
-			return s, p, err
-		} else if !t.onlyCommitted(ctx, read, s) {
-			return s, p, errChanged
+	read, err := t.readPin(ctx, revision)
+	switch {
+	case err != nil:
+		return s, p, err
+	case revision != "" && !names(revision, s) && !t.onlyCommitted(ctx, read, s):
+		return s, p, errChanged
+	case read.commit != "" && read.fork != s.Fork:
+		// What the base had then was not in the diff, and the work would bring it back.
+		if common, err := t.mergeBase(ctx, read.fork, s.Fork); common != read.fork {
+			return s, p, cmp.Or(err, fleet.Errorf(fleet.ErrConflict, "%q has lost commits that the work is built on, so they are now part of it; read the diff again", t.Base))
 		}
 	}
 	p, err = t.pin(ctx, s, keep)
