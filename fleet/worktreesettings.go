@@ -38,7 +38,7 @@ func (s WorktreeSettings) Clean() (WorktreeSettings, error) {
 	if len(clean.Setup) > MaxSetupBytes || !isText(clean.Setup, "\n\t") {
 		return s, Errorf(ErrInvalid, "a set-up command must be text of at most %d bytes; put a longer one in a script, and name that", MaxSetupBytes)
 	}
-	for _, name := range s.Copy {
+	for _, name := range splitCopies(s.Copy) {
 		if name = strings.TrimSpace(name); name == "" {
 			continue
 		}
@@ -59,6 +59,18 @@ func (s WorktreeSettings) Clean() (WorktreeSettings, error) {
 		}
 	}
 	return clean, nil
+}
+
+// splitCopies takes ".env, .env.local" as two names. Left as one it would match nothing, and nobody would be told.
+func splitCopies(lines []string) (names []string) {
+	for _, line := range lines {
+		if strings.Contains(line, "{") { // its commas are a glob's
+			names = append(names, line)
+		} else {
+			names = append(names, strings.Split(line, ",")...)
+		}
+	}
+	return names
 }
 
 // isText reports whether s is UTF-8 with no control characters but those allowed.

@@ -11,9 +11,9 @@ import (
 
 func TestWorktreeSettingsAsPeopleTypeThem(t *testing.T) {
 	got, err := fleet.WorktreeSettings{
-		Base: " refs/heads/release/1.x\n", Copy: []string{" ./.env\r", "", `config\local.yml`, ".env", "certs/", "**/.env.*"}, Setup: "npm ci\r\n\tmake\r\n",
+		Base: " refs/heads/release/1.x\n", Copy: []string{" ./.env\r", "", `config\local.yml`, ".env, certs/", "**/.env.{a,b}"}, Setup: "npm ci\r\n\tmake\r\n",
 	}.Clean()
-	want := fleet.WorktreeSettings{Base: "release/1.x", Copy: []string{".env", "config/local.yml", "certs", "**/.env.*"}, Setup: "npm ci\n\tmake"}
+	want := fleet.WorktreeSettings{Base: "release/1.x", Copy: []string{".env", "config/local.yml", "certs", "**/.env.{a,b}"}, Setup: "npm ci\n\tmake"}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("%#v, %v", got, err)
 	}

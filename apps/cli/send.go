@@ -80,6 +80,8 @@ func describeDelivery(s fleet.Session, sent fleet.Turn) string {
 		return fmt.Sprintf("Running in %s.", label(s))
 	case s.State == fleet.StateOffline:
 		return queued + ", until its Node is back."
+	case s.Setup != "":
+		return queued + ", until its worktree is set up."
 	case s.PendingApprovals > 0:
 		return queued + ", behind a turn that waits for an approval."
 	case s.PendingQuestions > 0:
