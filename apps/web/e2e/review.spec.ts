@@ -277,7 +277,7 @@ test("a long list waits for nothing else, and a sync or an offline Node hides no
   };
 
   await test.step("the diff is asked for before the row has come, and drawn before its second page has", async () => {
-    let release;
+    let release = () => {};
     const drawn = new Promise((resolve) => (release = resolve));
     const asked = page.waitForRequest(/\/diff\?/);
     await page.route(/\/api\/worktrees\?/, (held) => asked.then(() => held.continue()));
