@@ -22,17 +22,16 @@ type ReviewState string
 
 // The states.
 const (
-	ReviewNone             ReviewState = "none"              // there is no work
-	ReviewWorking          ReviewState = "working"           // a turn is running
-	ReviewWaiting          ReviewState = "waiting"           // it is in the review queue
-	ReviewApproved         ReviewState = "approved"          // its present revision is
-	ReviewChangesRequested ReviewState = "changes_requested" // and none has been made
-	ReviewIntegrated       ReviewState = "integrated"        // and nothing has been done since
+	ReviewNone       ReviewState = "none"       // there is no work
+	ReviewWorking    ReviewState = "working"    // a turn is running
+	ReviewWaiting    ReviewState = "waiting"    // it is in the review queue
+	ReviewApproved   ReviewState = "approved"   // its present revision is
+	ReviewIntegrated ReviewState = "integrated" // and nothing has been done since
 )
 
 // Review is what people have made of a worktree's work, and where that work has gone.
 type Review struct {
-	State       ReviewState  `json:"state" enum:"none,working,waiting,approved,changes_requested,integrated" doc:"Those that are waiting make up the review queue."`
+	State       ReviewState  `json:"state" enum:"none,working,waiting,approved,integrated" doc:"Those that are waiting make up the review queue."`
 	Unsent      int          `json:"unsent,omitempty" doc:"Comments that the agent has not been sent."`
 	Verdict     *Verdict     `json:"verdict,omitempty" doc:"The latest, without its note. It may be of an earlier revision."`
 	Integration *Integration `json:"integration,omitempty" doc:"The latest attempt. It may be of an earlier revision."`

@@ -29,7 +29,8 @@ func (h *Host) Integrate(ctx context.Context, id string, req fleet.IntegrateRequ
 		return none, err
 	}
 	defer release()
-	if earlier, err := h.settleIntegration(l, id); err != nil {
+	earlier, err := h.settleIntegration(l, id)
+	if err != nil {
 		return none, err
 	} else if earlier != nil && req.Revision == "" { // its reply was lost, and this is the repeat
 		return *earlier, nil
@@ -65,6 +66,9 @@ func (h *Host) Integrate(ctx context.Context, id string, req fleet.IntegrateRequ
 	in, err := h.recordIntegration(l, intent, reply)
 	if err != nil {
 		return none, fleet.Errorf(fleet.ErrUnavailable, "the result was %s, but %v", reply.Integration.Result, err)
+	}
+	if now := reply.Status; reply.Recalled && !repeat && earlier == nil && now != nil && now.Figures.ChangedFiles > 0 && now.Figures.Revision != in.Revision {
+		return none, fleet.Errorf(fleet.ErrConflict, "that revision was integrated before, as %.8s, and the work has changed since; read the diff again", in.Commit)
 	}
 	return in, nil
 }

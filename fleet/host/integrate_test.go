@@ -67,7 +67,7 @@ func TestIntegrationCommitsWhatWasReviewedOnceAndSparesTheCheckout(t *testing.T)
 			}
 			d.repo.Git("config", "branch.trunk.mergeOptions", "--no-ff --squash --autostash")
 
-			req := fleet.IntegrateRequest{Revision: p.revision(), Strategy: strategy}
+			req := fleet.IntegrateRequest{Revision: p.revision(), Strategy: strategy, IdempotencyKey: "key"}
 			in := must(d.Client.Integrate(d.ctx, p.id, req))
 			if _, err := os.Stat(ran); err == nil {
 				t.Error("a hook ran")
@@ -82,10 +82,12 @@ func TestIntegrationCommitsWhatWasReviewedOnceAndSparesTheCheckout(t *testing.T)
 			w := must(d.Client.Worktree(d.ctx, p.id))
 			equal(t, "the worktree", fmt.Sprint(w.Review.State, " ", w.ChangedFiles, w.Ahead, p.Status()), "integrated 0 0")
 
-			equal(t, "a repeat", must(d.Client.Integrate(d.ctx, p.id, req)).Commit, in.Commit)
+			unkeyed := fleet.IntegrateRequest{Revision: req.Revision}
+			equal(t, "a repeat", must(d.Client.Integrate(d.ctx, p.id, unkeyed)).Commit, in.Commit)
 			equal(t, "one that names no revision", p.integrate(strategy).Commit, in.Commit)
 			p.Write("README.md", "again\n")
-			equal(t, "one after more work", must(d.Client.Integrate(d.ctx, p.id, req)).Commit, d.repo.Git("rev-parse", "trunk"))
+			refused(t, failure(d.Client.Integrate(d.ctx, p.id, unkeyed)), fleet.ErrConflict, "was integrated before")
+			equal(t, "one with its key, after more work", must(d.Client.Integrate(d.ctx, p.id, req)).Commit, d.repo.Git("rev-parse", "trunk"))
 			equal(t, "the verdicts", p.verdicts(), "integrated")
 			equal(t, "the newer work", listChanges(p.diff(fleet.DiffFilter{Since: fleet.SinceReviewed})), "README.md modified uncommitted +1 -1")
 			must(d.Client.Integrate(d.ctx, p.id, fleet.IntegrateRequest{Strategy: strategy, Message: "Go on\r\n\r\n#12"}))

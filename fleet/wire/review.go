@@ -26,7 +26,8 @@ type ReviewRequest struct {
 type ReviewReply struct {
 	Revision string `json:"revision,omitempty"` // the one that was read or acted on
 	Since    string `json:"since,omitempty"`
-	Changed  bool   `json:"changed,omitempty"` // the answer to [Pin.Present], if it is not
+	Changed  bool   `json:"changed,omitempty"`  // the answer to [Pin.Present], if it is not
+	Recalled bool   `json:"recalled,omitempty"` // the integration is an earlier one
 	// Became is its name once Fleet had committed what was uncommitted in it.
 	Became string          `json:"became,omitempty"`
 	Status *WorktreeStatus `json:"status,omitempty"` // after whatever may have changed it

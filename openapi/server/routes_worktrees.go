@@ -14,7 +14,7 @@ type worktreeQuery struct {
 	HasChanges  string              `query:"hasChanges" enum:"true,false" doc:"Whether any file differs from where it left its base."`
 	Branch      string              `query:"branch" doc:"The whole name of its branch."`
 	LastSync    fleet.SyncResult    `query:"lastSync" enum:"synced,conflicted,never"`
-	Review      fleet.ReviewState   `query:"review" enum:"none,working,waiting,approved,changes_requested,integrated" doc:"Those that are waiting make up the review queue."`
+	Review      fleet.ReviewState   `query:"review" enum:"none,working,waiting,approved,integrated" doc:"Those that are waiting make up the review queue."`
 	Match       string              `query:"match" doc:"Part of a name or a branch, in any case, or the start of an id."`
 	Sort        string              `query:"sort" enum:"createdAt,activeAt,name,branch,changedFiles,ahead,behind,lastSync" doc:"createdAt if absent."`
 	Order       string              `query:"order" enum:"asc,desc" doc:"If absent, names rise, and times and figures fall."`

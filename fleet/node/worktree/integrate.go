@@ -22,7 +22,7 @@ func (t *Tree) integratedRef(revision string) string {
 func (t *Tree) integrate(ctx context.Context, req wire.ReviewRequest, reply *wire.ReviewReply) error {
 	ask := *req.Integrate
 	in, err := t.recall(ctx, req.Revision, ask.Recall)
-	if in == nil && err == nil && !ask.Recall {
+	if reply.Recalled = in != nil; in == nil && err == nil && !ask.Recall {
 		in, err = t.attempt(ctx, req)
 	}
 	if in == nil || err != nil {

@@ -3916,7 +3916,7 @@ export interface components {
              * @description Those that are waiting make up the review queue.
              * @enum {string}
              */
-            state: "none" | "working" | "waiting" | "approved" | "changes_requested" | "integrated";
+            state: "none" | "working" | "waiting" | "approved" | "integrated";
             /**
              * Format: int64
              * @description Comments that the agent has not been sent.
@@ -10098,7 +10098,7 @@ export interface operations {
                 branch?: string;
                 lastSync?: "synced" | "conflicted" | "never";
                 /** @description Those that are waiting make up the review queue. */
-                review?: "none" | "working" | "waiting" | "approved" | "changes_requested" | "integrated";
+                review?: "none" | "working" | "waiting" | "approved" | "integrated";
                 /** @description Part of a name or a branch, in any case, or the start of an id. */
                 match?: string;
                 /** @description createdAt if absent. */

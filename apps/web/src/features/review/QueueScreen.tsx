@@ -17,7 +17,7 @@ import { ReviewHeader } from "./ReviewHeader";
 const groups = [
   { title: "Waiting for review", states: ["waiting"] },
   { title: "Approved, to integrate", states: ["approved"] },
-  { title: "With the agent", states: ["working", "changes_requested"] },
+  { title: "With the agent", states: ["working"] },
 ];
 
 function Item({ worktree }: { worktree: Worktree }) {
@@ -43,8 +43,9 @@ function Item({ worktree }: { worktree: Worktree }) {
           {node?.online === false && <Badge>Node offline</Badge>}
           {failed && <Badge color="red">{failed === "blocked" ? "Blocked" : "Conflicts"}</Badge>}
           {review.state === "working" && <Badge color="accent">Working</Badge>}
-          {review.state === "changes_requested" && <Badge>Changes requested</Badge>}
-          {review.state === "waiting" && review.verdict && <Badge>Changed since review</Badge>}
+          {review.state === "waiting" && review.verdict && (
+            <Badge>{review.verdict.revision === revision ? "Unchanged" : "Changed"} since review</Badge>
+          )}
           {review.unsent ? <Badge icon={MessageSquare}>{review.unsent} not sent</Badge> : null}
           {behind > 0 && <span>{behind} behind</span>}
           <span className="text-ink-soft">{count(changedFiles, "file")}</span>

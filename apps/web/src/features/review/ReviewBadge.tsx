@@ -1,4 +1,4 @@
-import { Archive, CircleAlert, CircleCheck, GitMerge, GitPullRequestArrow, MessageSquareReply, Play } from "lucide-react";
+import { Archive, CircleAlert, CircleCheck, GitMerge, GitPullRequestArrow, Play } from "lucide-react";
 import type { Worktree } from "@/features/worktrees/queries";
 import { Badge } from "@/ui/Badge";
 
@@ -7,7 +7,6 @@ const looks = {
   working: { color: "accent", icon: Play, children: "Working" },
   waiting: { icon: GitPullRequestArrow, children: "To review" },
   approved: { color: "green", icon: CircleCheck, children: "Approved" },
-  changes_requested: { icon: MessageSquareReply, children: "Changes requested" },
   integrated: { color: "violet", icon: GitMerge, children: "Integrated" },
   missing: { color: "red", icon: CircleAlert, children: "Missing" },
   archived: { icon: Archive, children: "Archived" },
