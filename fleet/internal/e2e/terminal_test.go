@@ -3,9 +3,14 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/fleettest"
@@ -30,9 +35,10 @@ func TestATerminalInTmuxOutlivesKillsOfItsNodeAndHost(t *testing.T) {
 		})
 		return fleettest.Attach(t, w.Client, id, fleet.TerminalSize{Cols: 90, Rows: 20})
 	}
-	restart := func() {
+	restart := func(meanwhile func()) {
 		n.End(syscall.SIGKILL)
 		w.Host.End(syscall.SIGKILL)
+		meanwhile()
 		w.check(w.StartHost())
 		w.check(n.Start())
 	}
@@ -40,15 +46,25 @@ func TestATerminalInTmuxOutlivesKillsOfItsNodeAndHost(t *testing.T) {
 	v.Run(`mine=$RANDOM; seq 300; echo "mine is $mine."`)
 	v.Until("a prompt", func() bool { return strings.HasSuffix(v.Text(), ".\nready$ ") })
 	before := v.Text()
-	restart()
+	restart(func() {})
 	if v = attach(); strings.TrimSpace(v.Text()) != strings.TrimSpace(before) {
 		t.Errorf("it came back as\n%q\nand not\n%q", v.Text(), before)
 	}
 
-	// Killed in a flood, with the program held for a viewer.
-	v.Type("yes\r")
+	// Killed in a flood, with the program held for a viewer. It goes on by itself.
+	v.Run(`tty >tty; yes`)
 	v.Until("a flood", func() bool { return len(v.Output) > fleet.TerminalWindow })
-	restart()
+	tty := must(os.OpenFile(strings.TrimSpace(string(must(os.ReadFile(filepath.Join(n.Dir, "tty"))))), os.O_WRONLY|syscall.O_NOCTTY, 0))
+	defer tty.Close()
+	w.check(unix.IoctlSetInt(int(tty.Fd()), unix.TCXONC, unix.TCOOFF)) // as the Node does, at a moment that cannot be known here
+	restart(func() {
+		var written atomic.Bool
+		go func() {
+			_, err := tty.WriteString("y\n")
+			written.Store(err == nil)
+		}()
+		w.until("the terminal to take output with no Node", written.Load)
+	})
 	v = attach()
 	drawn := len(v.Output)
 	v.Until("the flood to go on", func() bool { return len(v.Output) > drawn+2*fleet.TerminalWindow })

@@ -21,6 +21,9 @@ const (
 	ModePaste = 2004
 )
 
+// maxRepeat is the widest row. No program repeats a character further, and a few bytes would keep a core busy for seconds.
+const maxRepeat = 500
+
 // keptModes are those that a redraw restores, in that order: see xterm's "Control Sequences".
 func keptModes() []int {
 	return []int{1, modeWrap, 12, modeCursor, modeKeypad, 9, 1000, 1002, 1003, ModeFocus, 1006, 1016, ModePaste, 2026}
@@ -66,7 +69,9 @@ func (s *Screen) csi(body []byte, final byte) (pass bool) {
 		s.modes[modeCursor], s.modes[modeWrap], s.noWrap, s.insert = true, true, false, false
 		s.top, s.bottom, s.cursor, *s.slot() = 0, s.rows-1, cursor{x: s.x, y: s.y}, cursor{}
 	case [3]byte{0, 0, 'c'}, [3]byte{'>', 0, 'c'}, [3]byte{0, 0, 'n'}, [3]byte{'?', 0, 'n'}, [3]byte{0, 0, 't'}, [3]byte{'?', '$', 'p'}:
-		s.answer(prefix, first, final)
+		if p.n <= 1 { // one answer begins as its query does, and may be echoed
+			s.answer(prefix, first, final)
+		}
 		return false
 	default:
 		return prefix == 0 && suffix == 0 && (s.move(p, final) || s.edit(first, final))
@@ -174,7 +179,10 @@ func (s *Screen) edit(which int, final byte) bool {
 	case 'K', 'J':
 		s.erase(which, final == 'J')
 	case 'b':
-		for i := 0; i < min(n, s.cols*s.rows) && s.last != 0; i++ {
+		if n > maxRepeat {
+			return false
+		}
+		for i := 0; i < n && s.last != 0; i++ {
 			s.print(s.last)
 		}
 	case 'g':

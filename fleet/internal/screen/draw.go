@@ -2,24 +2,33 @@ package screen
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
+
+// maxDrawn is how many bytes of a drawing may go on scrollback, and how many on the addresses of links.
+const maxDrawn = 2 << 20
 
 // painter writes cells, and changes style only where they do.
 type painter struct {
 	*Screen
 	out   []byte
 	style style
+	spent int // on links
 }
 
 func (p *painter) printf(format string, args ...any) { p.out = fmt.Appendf(p.out, format, args...) }
 
 func (p *painter) use(st style) {
+	if p.spent > maxDrawn { // each cell could repeat a long address
+		st.link = 0
+	}
 	if st.link != p.style.link {
 		target := ""
 		if st.link != 0 {
 			target = p.links.texts[st.link-1]
 		}
+		p.spent += len(target)
 		p.printf("\x1b]8;;%s\x1b\\", target)
 	}
 	if p.style.link = st.link; st != p.style {
@@ -62,13 +71,24 @@ func (p *painter) place(c cursor, origin int) {
 	p.use(c.pen)
 }
 
+// drawnHistory returns the newest of the scrollback that fits in a drawing.
+func (s *Screen) drawnHistory() []line {
+	lines, trial := s.history.all(), &painter{Screen: s}
+	for i, l := range slices.Backward(lines) {
+		if trial.cells(l.written()); len(trial.out) > maxDrawn {
+			return lines[i+1:]
+		}
+	}
+	return lines
+}
+
 // Draw returns what makes a terminal of this size, which has just been reset, the same as this one.
 func (s *Screen) Draw() []byte {
 	p := &painter{Screen: s}
 	if s.hidden == nil {
-		p.flow(append(s.history.all(), s.lines...))
+		p.flow(append(s.drawnHistory(), s.lines...))
 	} else {
-		p.flow(append(s.history.all(), s.hidden...))
+		p.flow(append(s.drawnHistory(), s.hidden...))
 		p.place(s.saved[0], 0)
 		p.printf("\x1b[?1049h")
 		p.use(style{})

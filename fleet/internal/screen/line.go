@@ -2,6 +2,7 @@ package screen
 
 import (
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -32,9 +33,7 @@ func (l *line) cut(cols int) {
 }
 
 func (l *line) extend(n int) {
-	for len(l.cells) < n {
-		l.cells = append(l.cells, cell{})
-	}
+	l.cells = append(l.cells, make([]cell, max(n-len(l.cells), 0))...)
 }
 
 func (l *line) fill(from, to int, c cell, cols int) {
@@ -91,7 +90,7 @@ func rewrap(group []line, cols int) (lines []line) {
 		if n < len(cells) && cells[n].r == wideTail {
 			n--
 		}
-		lines, cells = append(lines, line{cells: cells[:n:n], continues: len(lines) > 0}), cells[n:]
+		lines, cells = append(lines, line{cells: slices.Clone(cells[:n]), continues: len(lines) > 0}), cells[n:]
 	}
 	return lines
 }
@@ -129,6 +128,7 @@ func (t *table) id(text string) uint16 {
 		if t.ids == nil {
 			t.ids = map[string]uint16{}
 		}
+		text = strings.Clone(text) // it may be a small part of a long sequence
 		t.texts, t.bytes = append(t.texts, text), t.bytes+len(text)+32
 		t.ids[text] = uint16(len(t.texts))
 	}

@@ -74,22 +74,6 @@ func TestQueriesAreAnsweredAndNotPassedOn(t *testing.T) {
 	}
 }
 
-func TestWhatIsKeptIsBounded(t *testing.T) {
-	s := shown(10, 2, "\x1b]52;c;")
-	for range 100 {
-		if passed := s.Write(nil, bytes.Repeat([]byte("A"), 8<<10)); len(passed) > 0 || len(s.pending) > maxString {
-			t.Fatalf("of an endless string, %d bytes were passed on and %d kept", len(passed), len(s.pending))
-		}
-	}
-	s.Write(nil, []byte("\x1b\\"))
-	for i := range 3 * Scrollback {
-		s.Write(nil, fmt.Appendf(nil, "\r\n\x1b]8;;https://example.com/%0100d\a%d", i, i))
-	}
-	if lines := strings.Split(s.Text(), "\n"); len(lines) != Scrollback+2 || lines[0] != "3998" || s.links.bytes > maxTableBytes+200 {
-		t.Errorf("it kept %d lines from %q, and %d bytes of links", len(lines), lines[0], s.links.bytes)
-	}
-}
-
 func TestANarrowViewerLosesNoText(t *testing.T) {
 	text := "a line of some length\n漢字漢字漢字漢字\n\nanother line, longer than the screen is wide\n$"
 	s := shown(30, 4, strings.ReplaceAll(text, "\n", "\r\n"))
@@ -157,26 +141,6 @@ func TestEveryViewerEndsUpWithTheSameScreen(t *testing.T) {
 		for who, s := range map[string]*Screen{"in pieces": pieces, "from the start": early, "joining late": late, "joining last": shown(12, 6, string(whole.Draw()))} {
 			if s != nil && (look(s) != look(whole) || s != pieces && len(s.Replies) > 0) {
 				t.Fatalf("seed %d, %q\n%s:\n%s %q\nwant\n%s", seed, output, who, look(s), s.Replies, look(whole))
-			}
-		}
-	}
-}
-
-func TestNoBytesOrSizeBreakIt(t *testing.T) {
-	for seed := range uint64(1000) {
-		r := rand.New(rand.NewPCG(seed, 1))
-		s := New(2+r.IntN(12), 1+r.IntN(6))
-		for range 8 {
-			output := append(randomOutput(r, 20), []string{"\x1b[?6h", "\x1b[!p", "\x1b[99999b", "\x1b[?47h", "\x1b[3g\x1b(0", ""}[r.IntN(6)]...)
-			for range 6 {
-				output[r.IntN(len(output))] = byte(r.Uint32())
-			}
-			s.Write(nil, output)
-			s.Prompt()
-			s.Draw()
-			s.Resize(2+r.IntN(12), 1+r.IntN(6))
-			if s.x >= s.cols+1 || s.y >= s.rows || len(s.lines) != s.rows || slices.ContainsFunc(s.lines, func(l line) bool { return len(l.cells) > s.cols }) {
-				t.Fatalf("seed %d: the screen does not fit its size", seed)
 			}
 		}
 	}

@@ -76,7 +76,7 @@ func (m *Manager) adopt(ctx context.Context, id string) (info fleet.Terminal, er
 	if err := p.attach(ctx, t); err != nil {
 		return info, err
 	}
-	t.unread = true
+	t.unread, t.typed = true, true
 	m.run(t)
 	t.look()
 	return info, nil

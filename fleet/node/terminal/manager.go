@@ -22,7 +22,7 @@ import (
 	"github.com/agentfleet/agentfleet/fleet"
 )
 
-// How long a terminal whose program ended unseen stays for somebody to look at.
+// How long a terminal whose program has ended waits for somebody to look.
 const (
 	keepSucceeded = 10 * time.Second
 	keepFailed    = 24 * time.Hour
@@ -32,7 +32,7 @@ const (
 type Config struct {
 	// Dir is a private folder for what outlives the Manager.
 	Dir string
-	// UploadDir is a folder for uploads, which is made private. Whatever is in it expires.
+	// UploadDir is a folder for uploads, which is made private.
 	UploadDir string
 	// Env is the terminals' environment. Its SHELL names the shell.
 	Env []string

@@ -30,6 +30,9 @@ const wrapper = `unset FLEET_SCRIPT TMUX TMUX_PANE TERM_PROGRAM TERM_PROGRAM_VER
 cd %s && %s
 code=$?; echo $code >%s; printf '\033]%s;%s %%s\007' $code; exec sleep 86400`
 
+// release undoes a hold that a killed Node has left. No shell command does that; without perl, the next Node does.
+const release = `run-shell -b -t %0 "perl -MPOSIX -e 'tcflow 1, TCOON' >#{pane_tty} 2>/dev/null || :"`
+
 const askSize = "display-message -p -t %0 'size #{pane_width}x#{pane_height}'"
 
 // pane is a program in the one pane of a tmux server of its own.
@@ -72,6 +75,7 @@ func (t *terminal) startInTmux(ctx context.Context, tmux tmuxProgram, command []
 		{"set-option", "-g", "escape-time", "10"},
 		{"set-option", "-g", "history-limit", strconv.Itoa(screen.Scrollback * 10 / 9)}, // it drops a tenth at a time
 		{"set-option", "-g", "window-size", "smallest"},
+		{"set-hook", "-g", "client-detached", release},
 	}
 	if s := t.screen; s.Foreground != "" && s.Background != "" { // what it tells a program that asks
 		commands = append(commands, []string{"set-option", "-g", "window-style", "fg=" + s.Foreground + ",bg=" + s.Background})

@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"os/exec"
+	"syscall"
+	"time"
 
 	"github.com/charmbracelet/x/xpty"
 
@@ -16,6 +18,7 @@ type ptyProgram struct {
 	pty    xpty.Pty
 	master io.ReadWriteCloser
 	cmd    *exec.Cmd
+	exited chan struct{}
 }
 
 func startPTY(command []string, folder string, env []string, size fleet.TerminalSize) (program, error) {
@@ -23,7 +26,7 @@ func startPTY(command []string, folder string, env []string, size fleet.Terminal
 	if err != nil {
 		return nil, err
 	}
-	p := &ptyProgram{pty: pty, cmd: exec.Command(command[0], command[1:]...)} //nolint:noctx // it lasts until it is ended
+	p := &ptyProgram{pty: pty, exited: make(chan struct{}), cmd: exec.Command(command[0], command[1:]...)} //nolint:noctx // it lasts until it is ended
 	p.cmd.Dir, p.cmd.Env = folder, env
 	if err := p.start(); err != nil {
 		pty.Close()
@@ -33,11 +36,10 @@ func startPTY(command []string, folder string, env []string, size fleet.Terminal
 }
 
 func (p *ptyProgram) run(t *terminal) *int {
-	exited := make(chan struct{})
 	go func() {
 		_ = xpty.WaitProcess(context.Background(), p.cmd) // the state says the same
 		p.interruptRead()
-		close(exited)
+		close(p.exited)
 	}()
 	output := func(b []byte) { t.change(func() { t.output(b) }) }
 	buffer := make([]byte, 16<<10)
@@ -47,7 +49,7 @@ func (p *ptyProgram) run(t *terminal) *int {
 			break
 		}
 	}
-	<-exited
+	<-p.exited
 	p.drain(buffer, output)
 	if p.cmd.ProcessState == nil {
 		return nil
@@ -74,5 +76,15 @@ func (p *ptyProgram) job() (proc.Job, bool) {
 	return job, ok && job.Pid != p.cmd.Process.Pid
 }
 
-func (p *ptyProgram) end()   { proc.HangUp(p.cmd.Process.Pid, hangUpWait) }
-func (p *ptyProgram) leave() { p.end() }
+func (p *ptyProgram) end() { proc.HangUp(p.cmd.Process.Pid, hangUpWait) }
+
+// leave does what a dropped login does, so a job under nohup goes on: nobody asked for its end.
+func (p *ptyProgram) leave() {
+	if p.cmd.Process.Signal(syscall.SIGHUP) == nil {
+		select {
+		case <-p.exited:
+		case <-time.After(hangUpWait):
+		}
+	}
+	_ = p.cmd.Process.Kill() // it has ended
+}

@@ -57,6 +57,7 @@ type terminal struct {
 	prompt         string // what the shell's line editor showed before the first key of this line
 	entered        bool   // the last input ended with Enter
 	unread         bool   // the shell was given a line that could not be read off the screen
+	typed          bool   // somebody has, or may have before the Node started
 	closing, going bool   // by hand; with the Node
 }
 
@@ -96,7 +97,9 @@ func (t *terminal) publish() {
 
 // output takes in what the program wrote, once its viewers have room for it or have been skipped. The lock is held.
 func (t *terminal) output(p []byte) {
-	t.awaitViewers()
+	if t.awaitViewers(); t.closing {
+		return
+	}
 	s := t.screen
 	t.passed = s.Write(t.passed[:0], p)
 	for _, v := range t.viewers {
@@ -218,7 +221,7 @@ func (t *terminal) finish(code *int) {
 		for _, v := range t.viewers {
 			t.sendEnd(v)
 		}
-		if len(t.viewers) > 0 || code == nil {
+		if code == nil || len(t.viewers) > 0 && !t.failedToStart() {
 			t.unlist()
 			return
 		}
@@ -229,6 +232,11 @@ func (t *terminal) finish(code *int) {
 		t.timer = time.AfterFunc(keep, t.end)
 		t.publish()
 	})
+}
+
+// failedToStart reports whether the screen holds a reason that whoever opened the terminal needs, though another may look first.
+func (t *terminal) failedToStart() bool {
+	return !t.typed && t.info.ExitCode != nil && *t.info.ExitCode != 0
 }
 
 // unlist takes an ended terminal off the list. The lock is held.

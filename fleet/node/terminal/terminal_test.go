@@ -110,8 +110,9 @@ func TestATerminalComesBackAsItWas(t *testing.T) {
 	bothWays(t, func(t *testing.T, w *world) {
 		term, v := w.open()
 		must(w.Client.RenameTerminal(t.Context(), term.ID, fleet.NameRequest{Name: "a;b #{c}"}))
-		v.Run(`seq 500; echo shell=$$.`)
-		shell := pid(v, "shell")
+		v.Run(`(trap '' HUP; exec sleep 600) & echo nohup=$!.; seq 500; echo shell=$$.`)
+		shell, nohup := pid(v, "shell"), pid(v, "nohup")
+		defer syscall.Kill(nohup, syscall.SIGKILL) //nolint:errcheck // the test says if it has gone
 		v.Run(fullScreen)
 		v.Sees("┌─┐")
 		want := v.Text()
@@ -144,7 +145,7 @@ func TestATerminalComesBackAsItWas(t *testing.T) {
 		if !term.Durable {
 			w.node.Restart()
 			w.awaitGone(term.ID)
-			equal(t, "the shell outlived its Node", alive(shell), false)
+			equal(t, "of the shell and a job under nohup, which outlived their Node", fmt.Sprint(alive(shell), alive(nohup)), "false true")
 		}
 	})
 }
@@ -230,13 +231,16 @@ func TestAnAgentsOwnCLI(t *testing.T) {
 		check(t, w.Client.CloseTerminal(ctx, term.ID))
 		must(w.Client.Resume(ctx, s.ID))
 
-		// One that fails before anybody looks waits to be seen.
+		// One that fails by itself stays, whoever looks first.
 		w.write("fail", "")
 		term = must(w.Client.OpenTerminal(ctx, fleet.TerminalRequest{PlacementID: w.node.PlacementID, Agent: "MOCK"}))
-		term = w.await(term.ID, "ended", func(term fleet.Terminal) bool { return term.Ended })
-		v := w.attach(term.ID)
-		v.Until("the exit", func() bool { return v.Exit != nil })
-		equal(t, "its end", fmt.Sprintf("%s %s %d %d", term.Kind, v.Text(), *term.ExitCode, *v.Exit.ExitCode), "agent began with [] 3 3")
+		for range 2 {
+			v := w.attach(term.ID)
+			v.Until("the exit", func() bool { return v.Exit != nil })
+			term = w.await(term.ID, "ended", func(term fleet.Terminal) bool { return term.Ended })
+			equal(t, "its end", fmt.Sprintf("%s %s %d %d", term.Kind, v.Text(), *term.ExitCode, *v.Exit.ExitCode), "agent began with [] 3 3")
+		}
+		check(t, w.Client.CloseTerminal(ctx, term.ID))
 		w.awaitGone(term.ID)
 		refused(t, failure(w.Client.OpenTerminal(ctx, fleet.TerminalRequest{PlacementID: w.node.PlacementID, Agent: "other"})), fleet.ErrAgentMissing, "mock")
 	}, func(cfg *node.Config) { cfg.Agents[0].Terminal = acpclient.Terminal{Resume: cli + " --resume "} })
@@ -248,7 +252,7 @@ func TestUploads(t *testing.T) {
 	term, v := w.open()
 	upload := must(w.Client.UploadToTerminal(ctx, term.ID, `../..\Screen shot; $(é).png`, strings.NewReader("pic"+"ture")))
 	folder := filepath.Dir(upload.Path)
-	equal(t, "where it is", folder+" "+filepath.Base(upload.Path)[8:], w.node.DataDir+"-uploads -Screen-shot-.png")
+	equal(t, "where it is", folder+" "+filepath.Base(upload.Path)[len("fleet-")+8:], w.node.DataDir+"-uploads -Screen-shot-.png")
 	equal(t, "the modes", fmt.Sprint(must(os.Stat(folder)).Mode(), must(os.Stat(upload.Path)).Mode()), "drwx------ -rw-------")
 	v.Run("cat " + upload.Text)
 	v.Sees("picture")
@@ -260,9 +264,10 @@ func TestUploads(t *testing.T) {
 	w.Eventually("only the whole file to be left", func() bool { return len(must(os.ReadDir(folder))) == 1 })
 
 	old := upload.ExpiresAt.AddDate(0, 0, -3)
-	check(t, os.Chtimes(upload.Path, old, old))
+	own := filepath.Join(folder, "the owner's")
+	check(t, errors.Join(os.WriteFile(own, nil, 0o600), os.Chtimes(own, old, old), os.Chtimes(upload.Path, old, old)))
 	w.node.Restart()
-	equal(t, "files after their day", len(must(os.ReadDir(folder))), 0)
+	equal(t, "files after their day", fmt.Sprint(must(filepath.Glob(folder+"/*"))), "["+own+"]")
 }
 
 func TestRequestsAndLimits(t *testing.T) {

@@ -19,7 +19,8 @@ const (
 	uploadLife     = 24 * time.Hour
 	maxUploadBytes = 1 << 30 // that have yet to expire
 	maxUploads     = 1000
-	maxUploadName  = 48 // characters, from its end
+	maxUploadName  = 48       // characters, from its end
+	uploadPrefix   = "fleet-" // the folder may be one that its owner had already
 )
 
 // uploads is a folder of files that expire.
@@ -39,7 +40,7 @@ func (u *uploads) sweep() (count int, bytes int64) {
 	next := uploadLife
 	for _, file := range files {
 		info, err := file.Info()
-		if err != nil {
+		if err != nil || !strings.HasPrefix(file.Name(), uploadPrefix) {
 			continue
 		}
 		if left := uploadLife - time.Since(info.ModTime()); left <= 0 {
@@ -74,7 +75,7 @@ func (m *Manager) Upload(id, name string, content io.Reader) (upload fleet.Termi
 		return upload, fleet.Errorf(fleet.ErrConflict, "there is no room for more uploads until some expire; empty %s", m.uploads.dir)
 	}
 	defer m.uploads.sweep()
-	path := filepath.Join(m.uploads.dir, fleet.NewID()[:8]+"-"+plainName(name))
+	path := filepath.Join(m.uploads.dir, uploadPrefix+fleet.NewID()[:8]+"-"+plainName(name))
 	var file *os.File
 	if err = private.Dir(m.uploads.dir); err == nil {
 		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)

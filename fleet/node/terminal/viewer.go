@@ -99,8 +99,9 @@ func (m *Manager) Attach(id string, size fleet.TerminalSize) (Viewer, error) {
 		t.fit(v)
 		t.viewers = append(t.viewers, v)
 		if t.redraw(v); t.info.Ended && !t.going {
-			t.sendEnd(v)
-			t.unlist()
+			if t.sendEnd(v); !t.failedToStart() {
+				t.unlist()
+			}
 		}
 	})
 	return Viewer{t, v}, err
@@ -183,7 +184,7 @@ func (t *terminal) obey(ctx context.Context, v *viewer, f fleet.TerminalFrame) (
 					t.fit(v)
 				}
 				t.noteInput(f.Data)
-				t.input = append(t.input, f.Data...)
+				t.input, t.typed = append(t.input, f.Data...), true
 			}
 		}
 	})
