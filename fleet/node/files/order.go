@@ -49,21 +49,17 @@ func (s *speller) fold(name string) []byte {
 // place writes each number after its length, so that keys compare as plain text.
 func (s *speller) place(rank byte, name string) placed {
 	key := append(s.key[:0], rank)
-	for rest := s.fold(name); len(rest) > 0; {
-		isDigit := func(i int) bool { return '0' <= rest[i] && rest[i] <= '9' }
-		run := 1
-		for run < len(rest) && isDigit(run) == isDigit(0) {
-			run++
+	for rest := s.fold(name); ; {
+		const digits = "0123456789"
+		at := bytes.IndexAny(rest, digits)
+		if at < 0 {
+			s.key = append(key, rest...)
+			return placed{s.key, name}
 		}
-		part := rest[:run]
-		if isDigit(0) {
-			part = bytes.TrimLeft(part, "0")
-			key = append(key, '0', byte(len(part)))
-		}
-		key, rest = append(key, part...), rest[run:]
+		after := bytes.TrimLeft(rest[at:], digits)
+		number := bytes.TrimLeft(rest[at:len(rest)-len(after)], "0")
+		key, rest = append(append(append(key, rest[:at]...), '0', byte(len(number))), number...), after
 	}
-	s.key = key
-	return placed{key, name}
 }
 
 // placed is a name with its place in the natural order.
