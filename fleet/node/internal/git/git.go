@@ -100,6 +100,8 @@ func (g Git) environment() []string {
 	return slices.Concat(env, []string{
 		"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "SSH_ASKPASS_REQUIRE=never", "GCM_INTERACTIVE=never", "GIT_EDITOR=:",
 		"GIT_LITERAL_PATHSPECS=1", "GIT_OPTIONAL_LOCKS=0", "LC_ALL=C",
+		// Otherwise glibc hands zlib's memory back after each object, and storing many small files takes half as long again.
+		"MALLOC_TOP_PAD_=4194304",
 	}, g.extra)
 }
 
