@@ -237,6 +237,7 @@ func TestAPromptWaitsForASyncThatIsUnderWay(t *testing.T) {
 	g.waitFile("begun")
 	turn := g.Prompt(s.ID, "mock: record news after")
 	equal(t, "the turn", turn.Status, fleet.TurnQueued)
+	equal(t, "the session", must(g.Client.Session(g.ctx, s.ID)).State, fleet.StateRunning)
 	g.touch("go")
 	equal(t, "the sync", <-synced, nil)
 	g.WaitTurn(s.ID, turn.ID)
