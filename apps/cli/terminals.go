@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -115,7 +116,11 @@ func (a *app) openTerminalCommand() *cobra.Command {
 			a.done(t, "Opened the terminal %s. Attach to it with `%s`.", short(t.ID), a.hint("terminals", "attach", short(t.ID)))
 			return nil
 		}
-		return a.attach(ctx, t, o.key)
+		err = a.attach(ctx, t, o.key)
+		if ended, ok := errors.AsType[*failure](err); ok && ended.message == "" {
+			_ = a.host.CloseTerminal(ctx, t.ID) // one that failed at once waits to be read, and would keep its name
+		}
+		return err
 	})
 	cmd.Long = "Open a terminal in this folder, or elsewhere, and attach to it.\n\n" + attachHelp
 	cmd.Example = `  fleet terminals open

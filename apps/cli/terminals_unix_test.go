@@ -3,6 +3,8 @@
 package cli_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -44,6 +46,12 @@ func TestATerminalFromTheCommandLine(t *testing.T) {
 	watching.exits(4)
 	u.fails(5, words("terminals", "attach", id), "no terminal matches")
 	u.fails(2, words("terminals", "open", "--detach-key", "x"), "such as ctrl-q")
+
+	check(os.WriteFile(filepath.Join(filepath.Dir(tmux.Socket), ".bash_profile"), []byte("echo broken; exit 9\n"), 0o600))
+	u.pipe(strings.NewReader(""), "terminals", "open").exits(9).out.await(t, "broken")
+	if left := u.ok("terminals"); strings.Contains(left, "bash") {
+		t.Errorf("the one that failed was read, and is still listed:\n%s", left)
+	}
 
 	if tmux.Installed() {
 		tmux.Run("new-session", "-d", "-s", "main", "cat")

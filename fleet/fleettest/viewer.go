@@ -1,6 +1,7 @@
 package fleettest
 
 import (
+	"bytes"
 	"strings"
 	"testing"
 	"time"
@@ -90,8 +91,9 @@ func (v *Viewer) Type(keys string) {
 func (v *Viewer) Run(command string) {
 	v.t.Helper()
 	v.Until("a prompt", func() bool { return strings.HasSuffix(v.Text(), "ready$ ") })
+	before := len(v.Output)
 	v.Type(command + "\r")
 	v.Until("the command to be echoed", func() bool {
-		return !strings.HasSuffix(v.Text(), "ready$ ") || strings.Contains(v.Text(), command+"\n")
+		return !strings.HasSuffix(v.Text(), "ready$ ") || bytes.ContainsRune(v.Output[min(before, len(v.Output)):], '\n') // or this is the next prompt
 	})
 }

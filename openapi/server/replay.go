@@ -141,6 +141,9 @@ func withoutSecret(result any) any {
 	case fleet.EnrollmentGrant:
 		r.Grant, r.Command = "", ""
 		return r
+	case fleet.Terminal: // what it shows is never stored
+		r.Title, r.Command = "", ""
+		return r
 	case fleet.Token:
 		r.Secret = ""
 		return r

@@ -3,7 +3,10 @@
 package terminal_test
 
 import (
+	"bytes"
 	"errors"
+	"flag"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -20,7 +23,10 @@ import (
 	"github.com/agentfleet/agentfleet/fleet/node"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", "8") // they mostly wait
+	goleak.VerifyTestMain(m)
+}
 
 var usual = fleet.TerminalSize{Cols: 100, Rows: 30}
 
@@ -93,6 +99,19 @@ func (w *world) path(name string) string { return filepath.Join(w.node.Dir, name
 func (w *world) write(name, text string) {
 	w.t.Helper()
 	check(w.t, os.WriteFile(w.path(name), []byte(text), 0o700))
+}
+
+// neverStored checks the data folders of the Host and the Node.
+func (w *world) neverStored(text string) {
+	w.t.Helper()
+	for _, dir := range []string{w.DataDir, w.node.DataDir} {
+		check(w.t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+			if data, _ := os.ReadFile(path); bytes.Contains(data, []byte(text)) {
+				w.t.Errorf("%s holds %q", path, text)
+			}
+			return nil
+		}))
+	}
 }
 
 // pid waits for a line "NAME=123.".

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -93,14 +92,7 @@ func TestTheLastCommandIsKnownAndAPasswordIsNot(t *testing.T) {
 			t.Errorf("the terminal shows %+v", named)
 		}
 		w.await(term.ID, "titled with no viewer", func(term fleet.Terminal) bool { return term.Title == "done" })
-		for _, dir := range []string{w.DataDir, w.node.DataDir} {
-			check(t, filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-				if data, _ := os.ReadFile(path); bytes.Contains(data, []byte("hunter")) {
-					t.Errorf("%s holds a password", path)
-				}
-				return nil
-			}))
-		}
+		w.neverStored("hunter")
 	})
 }
 
@@ -214,7 +206,7 @@ func TestViewersPaceAProgramButCannotStopIt(t *testing.T) {
 
 func TestAnAgentsOwnCLI(t *testing.T) {
 	cli := filepath.Join(t.TempDir(), "cli")
-	check(t, os.WriteFile(cli, []byte("#!/bin/sh\necho \"began with [$*]\"; [ -e fail ] && exit 3; read line\n"), 0o700))
+	check(t, os.WriteFile(cli, []byte("#!/bin/sh\nprintf '\\033]2;private\\007'; echo \"began with [$*]\"; [ -e fail ] && exit 3; read line\n"), 0o700))
 	bothWays(t, func(t *testing.T, w *world) {
 		ctx := t.Context()
 		equal(t, "it has a CLI", must(w.Client.Node(ctx, w.node.ID)).Agents[0].CLI, true)
@@ -225,7 +217,9 @@ func TestAnAgentsOwnCLI(t *testing.T) {
 		must(w.Client.Stop(ctx, s.ID))
 		s = w.WaitState(s.ID, fleet.StateStopped)
 		term := must(w.Client.OpenTerminal(ctx, resume))
+		w.await(term.ID, "titled", func(term fleet.Terminal) bool { return term.Title == "private" })
 		equal(t, "a second resume", must(w.Client.OpenTerminal(ctx, resume)).ID, term.ID)
+		w.neverStored(`"private"`)
 		w.attach(term.ID).Sees("began with [--resume " + s.AgentSessionID + "]")
 		refused(t, failure(w.Client.Resume(ctx, s.ID)), fleet.ErrConflict, "open in a terminal")
 		check(t, w.Client.CloseTerminal(ctx, term.ID))
