@@ -48,17 +48,17 @@ func (s *speller) fold(name string) []byte {
 
 // place writes each number after its length, so that keys compare as plain text.
 func (s *speller) place(rank byte, name string) placed {
-	key := append(s.key[:0], rank)
+	s.key = append(s.key[:0], rank)
 	for rest := s.fold(name); ; {
 		const digits = "0123456789"
 		at := bytes.IndexAny(rest, digits)
 		if at < 0 {
-			s.key = append(key, rest...)
+			s.key = append(s.key, rest...)
 			return placed{s.key, name}
 		}
 		after := bytes.TrimLeft(rest[at:], digits)
 		number := bytes.TrimLeft(rest[at:len(rest)-len(after)], "0")
-		key, rest = append(append(append(key, rest[:at]...), '0', byte(len(number))), number...), after
+		s.key, rest = append(append(append(s.key, rest[:at]...), '0', byte(len(number))), number...), after
 	}
 }
 
