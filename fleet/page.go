@@ -27,9 +27,14 @@ func (p PageRequest) Position() (int64, error) {
 	}
 	n, err := strconv.ParseInt(p.Cursor, 10, 64)
 	if err != nil || n <= 0 {
-		return 0, Errorf(ErrInvalid, "the cursor is not one that this list gave; start again without it")
+		return 0, BadCursor()
 	}
 	return n, nil
+}
+
+// BadCursor returns the error of a list that cannot read a request's cursor.
+func BadCursor() error {
+	return Errorf(ErrInvalid, "the cursor is not one that this list gave; start again without it")
 }
 
 // Page is part of a list.

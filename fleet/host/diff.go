@@ -20,7 +20,7 @@ func (h *Host) Diff(ctx context.Context, id string, filter fleet.DiffFilter, req
 		parts := append(strings.Split(req.Cursor, "-"), "", "")
 		var err error
 		if list.Offset, err = strconv.Atoi(parts[0]); err != nil || list.Offset <= 0 || parts[1] == "" {
-			return fleet.ChangePage{}, fleet.Errorf(fleet.ErrInvalid, "the cursor is not one that this list gave; start again without it")
+			return fleet.ChangePage{}, fleet.BadCursor()
 		}
 		filter = fleet.DiffFilter{Revision: parts[1], Since: parts[2]}
 	}

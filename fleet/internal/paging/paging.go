@@ -10,10 +10,7 @@ import (
 	"github.com/agentfleet/agentfleet/fleet"
 )
 
-var (
-	errCursor = fleet.Errorf(fleet.ErrInvalid, "the cursor is not one that this list gave; start again without it")
-	keyFormat = regexp.MustCompile(`^[0-9a-f]{16}-`)
-)
+var keyFormat = regexp.MustCompile(`^[0-9a-f]{16}-`)
 
 // Key orders items by a number and then by id. It is also their cursor, so
 // that a page does not shift when earlier items come and go.
@@ -25,7 +22,7 @@ func Key(order int64, id string) string {
 func Of[T any](items []T, req fleet.PageRequest, key func(T) string, size func(T) int) (fleet.Page[T], error) {
 	page := fleet.Page[T]{Items: []T{}}
 	if req.Cursor != "" && !keyFormat.MatchString(req.Cursor) {
-		return page, errCursor
+		return page, fleet.BadCursor()
 	}
 	type keyed struct {
 		key  string

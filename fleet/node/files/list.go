@@ -122,7 +122,7 @@ func readCursor(cursor string) (placed, error) {
 	}
 	text, err := base64.RawURLEncoding.DecodeString(cursor)
 	if err != nil || len(text) < 2 || text[0] != folderRank && text[0] != fileRank {
-		return placed{}, fleet.Errorf(fleet.ErrInvalid, "the cursor is not one that this list gave; start again without it")
+		return placed{}, fleet.BadCursor()
 	}
 	return new(speller).place(text[0], string(text[1:])), nil
 }
