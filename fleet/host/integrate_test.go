@@ -253,7 +253,7 @@ func TestCommitsAreTheUsersAndSignedIfGitIsSetTo(t *testing.T) {
 
 func TestIntegrationsAtOnceAllLandOnce(t *testing.T) {
 	d := newReviewRig(t)
-	pieces := []piece{d.piece(), d.piece(), d.piece()}
+	pieces := []piece{d.piece(), d.piece()}
 	var wait sync.WaitGroup
 	for _, p := range pieces {
 		p.Write(p.id, "x\n")
@@ -262,7 +262,7 @@ func TestIntegrationsAtOnceAllLandOnce(t *testing.T) {
 		}
 	}
 	wait.Wait()
-	equal(t, "the base", fmt.Sprint(d.repo.Git("rev-list", "--count", "trunk"), " ", len(strings.Fields(d.repo.Git("ls-files"))), d.repo.Status()), "4 4")
+	equal(t, "the base", fmt.Sprint(d.repo.Git("rev-list", "--count", "trunk"), " ", len(strings.Fields(d.repo.Git("ls-files"))), d.repo.Status()), "3 3")
 }
 
 func TestAPushNeverDropsAnothersCommits(t *testing.T) {

@@ -96,7 +96,7 @@ func (t *Tree) attempt(ctx context.Context, req wire.ReviewRequest) (*fleet.Inte
 			return nil, err
 		}
 	}
-	s, _, err := t.unchanged(ctx, req.Revision, req.Keep)
+	s, read, err := t.unchanged(ctx, req.Revision, req.Keep)
 	if err = cmp.Or(err, s.whole()); err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (t *Tree) attempt(ctx context.Context, req wire.ReviewRequest) (*fleet.Inte
 	}
 	if obstacle == nil {
 		// The request's revision may be the name that the work had before a push committed it.
-		for _, revision := range slices.Compact([]string{s.Revision, cmp.Or(t.fullRevision(ctx, req.Revision), s.Revision)}) {
+		for _, revision := range slices.Compact([]string{s.Revision, cmp.Or(read.revision, s.Revision)}) {
 			if err := t.repo.Run(ctx, "update-ref", t.integratedRef(revision), commit); err != nil {
 				return nil, err
 			}
@@ -148,11 +148,6 @@ func (t *Tree) attempt(ctx context.Context, req wire.ReviewRequest) (*fleet.Inte
 	in.Message = sentences(t.describeIntegrated(in), remark, t.remarkOnSubmodules(ctx, s))
 	t.dropRefs(ctx, t.integratedRef(""), keptPins, nil)
 	return in, nil
-}
-
-func (t *Tree) fullRevision(ctx context.Context, revision string) string {
-	p, _ := t.readPin(ctx, revision) // empty if it fails
-	return p.revision
 }
 
 func nameFiles(in *fleet.Integration, files []string) {

@@ -52,25 +52,24 @@ func (t *Tree) pinned(ctx context.Context, revision string, keep []string) (pin,
 	return t.pin(ctx, s, keep)
 }
 
-// unchanged returns the present work, and fails unless it is that of a revision, if one is given.
-func (t *Tree) unchanged(ctx context.Context, revision string, keep []string) (s Snapshot, p pin, err error) {
-	if s, err = t.Snapshot(ctx); err != nil {
-		return s, p, err
+// unchanged returns the present work, and fails unless it is that of a revision, if one is given. read is that revision as it was shown, if it was.
+func (t *Tree) unchanged(ctx context.Context, revision string, keep []string) (s Snapshot, read pin, err error) {
+	if s, err = t.Snapshot(ctx); err == nil {
+		read, err = t.readPin(ctx, revision)
 	}
-	read, err := t.readPin(ctx, revision)
 	switch {
-	case err != nil:
-		return s, p, err
+	case err != nil, read.revision == s.Revision && read.fork == s.Fork:
+		return s, read, err
 	case revision != "" && !names(revision, s) && !t.onlyCommitted(ctx, read, s):
-		return s, p, errChanged
+		return s, read, errChanged
 	case read.commit != "" && read.fork != s.Fork:
 		// What the base had then was not in the diff, and the work would bring it back.
 		if common, err := t.mergeBase(ctx, read.fork, s.Fork); common != read.fork {
-			return s, p, cmp.Or(err, fleet.Errorf(fleet.ErrConflict, "%q has lost commits that the work is built on, so they are now part of it; read the diff again", t.Base))
+			return s, read, cmp.Or(err, fleet.Errorf(fleet.ErrConflict, "%q has lost commits that the work is built on, so they are now part of it; read the diff again", t.Base))
 		}
 	}
-	p, err = t.pin(ctx, s, keep)
-	return s, p, err
+	_, err = t.pin(ctx, s, keep)
+	return s, read, err
 }
 
 // onlyCommitted reports whether all that has happened since a pin is one commit of exactly what was uncommitted, as a push makes.

@@ -24,11 +24,11 @@ func (m *Manager) Review(ctx context.Context, req wire.ReviewRequest) (reply *wi
 		reply.Remote, err = t.describeRemote(ctx)
 		return reply, nil, err
 	case req.Pin != nil && req.Pin.Present:
-		_, p, err := t.unchanged(ctx, req.Revision, req.Keep)
+		s, _, err := t.unchanged(ctx, req.Revision, req.Keep)
 		if reply.Changed = errors.Is(err, errChanged); reply.Changed {
 			err = nil
 		}
-		reply.Revision, reply.Status = p.revision, t.Status(ctx)
+		reply.Revision, reply.Status = s.Revision, t.Status(ctx)
 		return reply, nil, err
 	case req.Pin != nil:
 		p, err := t.pinned(ctx, req.Revision, req.Keep)
