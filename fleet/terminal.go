@@ -60,7 +60,7 @@ type Terminal struct {
 	TmuxSession   string `json:"tmuxSession,omitempty" doc:"The id of the tmux session that it is attached to."`
 
 	Online   bool `json:"online" doc:"False while its Node is away; the rest is then as it last was."`
-	Ended    bool `json:"ended,omitempty" doc:"Its program ended unseen. It stays until a viewer has seen its last output: for at most ten seconds, or a day if it failed."`
+	Ended    bool `json:"ended,omitempty" doc:"Its program has ended. It stays until a viewer has seen that, for at most ten seconds, or a day if it failed. One that failed before any input stays until it is closed, for at most a day."`
 	ExitCode *int `json:"exitCode,omitempty"`
 
 	CreatedAt time.Time `json:"createdAt"`

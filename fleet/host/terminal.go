@@ -184,12 +184,6 @@ func checkTerminalRequest(req fleet.TerminalRequest) (_ fleet.TerminalRequest, e
 	case req.Cols < 0 || req.Rows < 0:
 		return req, fleet.Errorf(fleet.ErrInvalid, "cols and rows cannot be negative")
 	}
-	for _, colour := range []string{req.Foreground, req.Background} {
-		digits, marked := strings.CutPrefix(colour, "#")
-		if _, err := strconv.ParseUint(digits, 16, 24); colour != "" && (!marked || len(digits) != 6 || err != nil) {
-			return req, fleet.Errorf(fleet.ErrInvalid, "the colour %.32q is not of the form #rrggbb", colour)
-		}
-	}
 	req.Name, err = optionalName("terminal", req.Name)
 	return req, err
 }

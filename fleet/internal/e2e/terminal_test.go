@@ -74,3 +74,24 @@ func TestATerminalInTmuxOutlivesKillsOfItsNodeAndHost(t *testing.T) {
 	v.Sees(before[strings.LastIndex(before, "mine is"):strings.LastIndex(before, "\n")])
 	w.check(w.Client.CloseTerminal(w.ctx, id))
 }
+
+func (w *wine) runsATerminal() {
+	w.write(w.path(windowsShims, "pwsh.cmd"), "@cmd.exe <CONIN$ >CONOUT$\r\n") // Wine's PowerShell only exits
+	open := func() (string, *fleettest.Viewer) {
+		term, err := w.Client.OpenTerminal(w.ctx, fleet.TerminalRequest{PlacementID: w.node.PlacementID})
+		w.check(err)
+		v := fleettest.Attach(w.t, w.Client, term.ID, fleet.TerminalSize{Cols: 90, Rows: 20})
+		v.Sees(windowsProject + ">")
+		return term.ID, v
+	}
+	_, v := open()
+	v.Type("echo %KEPT%\r")
+	v.Sees("shown")
+	v.Type("exit 7\r")
+	v.Until("the exit", func() bool { return v.Exit != nil })
+	equal(w.t, "the exit code", *v.Exit.ExitCode, 7)
+
+	id, _ := open()
+	w.check(w.Client.CloseTerminal(w.ctx, id))
+	w.until("its shell to end", func() bool { return len(w.children()) == 0 })
+}

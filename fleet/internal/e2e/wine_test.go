@@ -166,6 +166,7 @@ func TestAWindowsNodeUnderWine(t *testing.T) {
 		{"streams a turn and asks before it writes", (*wine).streamsAndAsks},
 		{"hands a shim its arguments whole", (*wine).runsShims},
 		{"serves its files, and no device or stream", (*wine).servesFiles},
+		{"runs a shell in a terminal", (*wine).runsATerminal},
 		{"re-attaches after it is killed", (*wine).reattaches},
 		{"loses a keeper with its whole tree", (*wine).losesAKeeper},
 		{"stops a stubborn tree", (*wine).stopsAStubbornTree},

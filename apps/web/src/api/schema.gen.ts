@@ -4325,7 +4325,7 @@ export interface components {
             createdAt: string;
             /** @description It survives a restart of its Node. */
             durable?: boolean;
-            /** @description Its program ended unseen. It stays until a viewer has seen its last output: for at most ten seconds, or a day if it failed. */
+            /** @description Its program has ended. It stays until a viewer has seen that, for at most ten seconds, or a day if it failed. One that failed before any input stays until it is closed, for at most a day. */
             ended?: boolean;
             /** Format: int64 */
             exitCode?: number;
