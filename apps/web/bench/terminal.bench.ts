@@ -1,9 +1,8 @@
 import { enter, pane, prompted, screen, tab, test } from "../e2e/support/terminal";
 import { expect } from "../e2e/support/test";
+import { quantile } from "./support";
 
 const keys = 300;
-
-const quantile = (values, q) => values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(values.length * q))];
 
 /** In the page: times each key, from before it waited for the main thread to just after the frame that painted its echo. */
 function instrument(terminal) {

@@ -1,10 +1,12 @@
 import type { Plugin } from "vite";
 
-/** Each thing that xterm.js does which the Content-Security-Policy forbids, what it does instead, and in how many places. */
+/** Each thing that xterm.js must not do, what it does instead, and in how many places. */
 const edits: [from: RegExp, to: string, count: number][] = [
   // src/features/terminals/sheet.ts defines this element.
   [/\.createElement\("style"\)/g, '.createElement("xterm-sheet")', 3],
   [/(\w+)\.setAttribute\("style",`\$\{\1\.getAttribute\("style"\)\|\|""\}\$\{(\w+)\};`\)/g, "$1.style.cssText+=$2", 1],
+  // It checks the contrast of inverse text as if it were not inverted, and so turns every status line grey.
+  [/(_applyMinimumContrast\(\w+,\w+,)(\w+)\.foreground([\w,]+\)\|\|(\w+)&&)/g, "$1$4?$2.background:$2.foreground$3", 1],
 ];
 
 /**

@@ -61,9 +61,10 @@ test("a terminal is typed into across a reload, with colours, the clipboard, ima
   });
 
   await test.step("colours come through the Content-Security-Policy, and follow the theme", async () => {
-    await enter(page, String.raw`clear; printf '\e[31mred\e[0m \e[38;2;255;255;255;48;2;1;2;103mtrue\e[0m\n'`);
+    await enter(page, String.raw`clear; printf '\e[31mred\e[0m \e[38;2;255;255;255;48;2;1;2;103mtrue\e[0m \e[7minverse\e[0m\n'`);
     await expect(rows.getByText("true", { exact: true })).toHaveCSS("background-color", "rgb(1, 2, 103)");
     await expect(rows.getByText("red", { exact: true })).toHaveCSS("color", "rgb(185, 37, 37)");
+    await expect(rows.getByText("inverse", { exact: true })).toHaveCSS("color", "rgb(255, 255, 255)");
     await page.emulateMedia({ colorScheme: "dark" });
     await expect(rows.getByText("red", { exact: true })).toHaveCSS("color", "rgb(255, 145, 145)");
     await expectSound(page, ["dark"]);
@@ -79,6 +80,10 @@ test("a terminal is typed into across a reload, with colours, the clipboard, ima
     await expect(rows).toHaveText(/^selected\s*selected\s*$/);
     await transfer(input(terminal), "paste", { text: "one\ntwo\n" });
     await expect(dialog).toHaveAccessibleName("Paste 2 lines?");
+    await button(dialog, "Cancel").click();
+    await expect(input(terminal)).toBeFocused();
+    await page.keyboard.insertText("one\ntwo\nthree"); // as a phone's keyboard pastes
+    await expect(dialog).toHaveAccessibleName("Paste 3 lines?");
     await button(dialog, "Cancel").click();
     await expect(input(terminal)).toBeFocused();
     await page.keyboard.press("Control+c");
@@ -213,6 +218,30 @@ test("tiles, keys and names are remembered; frames are whole; unseen programs ru
     await expectSound(page, ["light"]);
   });
 
+  await test.step("the keys go to the tile that is marked", async () => {
+    await tab(page, "tests").click();
+    await expect(input(tests)).toBeFocused();
+    await page.goBack();
+    await expect(input(server)).toBeFocused();
+    await button(page, "Tiles").dblclick();
+    await expect(input(server)).toBeFocused();
+    await page.getByRole("checkbox", { name: "Tile server" }).click();
+    await expect(input(tests)).toBeFocused();
+    await page.getByRole("checkbox", { name: "Tile server" }).click();
+    await button(page, "Options and keys").click();
+    await page.getByRole("switch", { name: "Focus on hover" }).click();
+    await page.keyboard.press("Escape");
+    await expect(input(tests)).toBeFocused();
+    await page.keyboard.down("q");
+    await server.getByRole("heading").click();
+    await expect(input(server)).toBeFocused();
+    await page.keyboard.down("q"); // a repeat
+    await page.keyboard.up("q");
+    await page.keyboard.type("w");
+    await expect(screen(server)).toHaveText(/ready> w\s*$/);
+    await page.keyboard.press("Control+u");
+  });
+
   await test.step("a synchronized frame is not shown half drawn, even if it scrolls", async () => {
     const script = String.raw`echo before; read -rs; printf '\e[?2026h'; seq 100; echo first half; read -rs; printf 'second half\e[?2026l\n'`;
     writeFileSync(join(placement.localPath, "frame"), script);
@@ -252,9 +281,25 @@ test("tiles, keys and names are remembered; frames are whole; unseen programs ru
     await button(page, "Close the terminal").click();
     await expect(tab(page, "server")).toHaveCount(0);
     await expect(input(tests)).toBeFocused();
+    await page.clock.pauseAt(Date.now() + 600_000);
+    await page.keyboard.press("Control+u");
     await enter(page, "exit 0");
+    await expect(async () => {
+      await page.clock.runFor(10);
+      expect(await tests.getByRole("status").allTextContents()).toEqual(["Ended"]);
+    }).toPass({ intervals: [10] });
+    for (const key of "meant for it") {
+      await page.keyboard.press(key);
+      await page.clock.runFor(100);
+    }
+    await expect(input(tests)).toBeFocused();
+    await page.clock.resume();
     await expect(input(spare)).toBeFocused();
-    await button(page, "Close spare <b>one</b>").click();
+    await prompted(spare);
+    await fleet.api(`DELETE /api/terminals/${made[2].id}`);
+    await expect(spare.getByRole("status")).toHaveText("Ended");
+    await page.clock.runFor(2000);
+    await button(spare, "Close").click();
     await expect(page).toHaveURL("/terminals");
   });
 });
@@ -304,8 +349,10 @@ test("with tmux a terminal outlasts its Node and the Host, and a user's own sess
     await enter(page, "kept=0");
     node = startNode();
     await connected(terminal);
+    await expect(terminal).toContainText("What you last typed was not sent");
     await enter(page, "echo $((kept * 101))");
     await expect(rows).toContainText("4242");
+    await expect(terminal).not.toContainText("was not sent");
     for (let i = 0; i < 3; i++) await page.keyboard.press("Shift+PageUp");
     await expect(rows).toContainText("line-001");
   });
@@ -377,10 +424,12 @@ test("a phone has one terminal, a row of keys, touch scrolling and a way to copy
   await prompted(terminal);
   await terminal.tap();
   await expect(input(terminal)).toBeFocused();
+  await enter(page, String.raw`printf '\e[?1004h'`); // the report of the focus is no key, and leaves Ctrl held
   await enter(page, "seq -f line-%03g 80");
   await expect(rows).toHaveText(/line-080ready>/);
   await key("Up");
   await expect(rows).toHaveText(/ready> seq -f line-%03g 80\s*$/);
+  await input(terminal).blur();
   await key("Ctrl");
   await page.keyboard.type("u");
   await prompted(terminal);

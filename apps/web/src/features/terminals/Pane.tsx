@@ -1,5 +1,14 @@
 import { clsx } from "clsx";
-import { type DragEvent, type PointerEvent, useEffect, useEffectEvent, useRef, useState, useSyncExternalStore } from "react";
+import {
+  type DragEvent,
+  type MouseEvent,
+  type PointerEvent,
+  useEffect,
+  useEffectEvent,
+  useRef,
+  useState,
+  useSyncExternalStore,
+} from "react";
 import { offeredBy } from "@/features/composer/attach";
 import { createStore, useStore } from "@/lib/store";
 import type { Link } from "./attachment";
@@ -18,6 +27,9 @@ function onVisibility(listener: () => void) {
   document.addEventListener("visibilitychange", listener);
   return () => document.removeEventListener("visibilitychange", listener);
 }
+
+/** How long no key must be pressed before a terminal that has ended hands the focus to the next. */
+const quietMs = 1000;
 
 const unmade = createStore<Link>({ state: "connecting" });
 
@@ -55,15 +67,27 @@ export function Pane({ terminal, shown, active, tile, span, onFocus }: Props) {
   }, [id]);
   useEffect(() => view?.attachment.run(seen && online && !failed), [view, seen, online, failed]);
   const settle = useEffectEvent(() => {
-    // One that went with no word, as when its Node restarts, stays too: the next terminal must not get the keys meant for it.
-    const exitCode = link.state === "ended" ? (link.exitCode ?? 0) : terminal.exitCode;
-    if (exitCode === 0) dismiss(id);
-    else keep(id, { terminal: { ...terminal, ended: true, exitCode }, text: view?.text() ?? "" });
+    // The next terminal must not get the keys that are meant for this one. So one that goes with no word, as when its Node restarts,
+    // stays as a failure does, and so does one that is closed from elsewhere while it has the focus.
+    const focused = box.current?.contains(document.activeElement);
+    const exitCode = link.state === "ended" ? (link.exitCode ?? (focused ? undefined : 0)) : terminal.exitCode;
+    if (exitCode !== 0) return keep(id, { terminal: { ...terminal, ended: true, exitCode }, text: view?.text() ?? "" });
+    if (!focused) return dismiss(id);
+    let timer: ReturnType<typeof setTimeout>;
+    const wait = () => {
+      clearTimeout(timer);
+      timer = setTimeout(() => dismiss(id), quietMs);
+    };
+    wait();
+    const typing = view?.xterm.onData(wait);
+    return () => {
+      clearTimeout(timer);
+      typing?.dispose();
+      dismiss(id);
+    };
   });
   const over = link.state === "ended" || (kept !== undefined && !(seen && online && ["live", "connecting"].includes(link.state)));
-  useEffect(() => {
-    if (over && !failed) settle();
-  }, [over, failed]);
+  useEffect(() => (over && !failed ? settle() : undefined), [over, failed]);
   useEffect(() => {
     if (!view || !wanted || !shown) return;
     view.xterm.focus();
@@ -80,6 +104,11 @@ export function Pane({ terminal, shown, active, tile, span, onFocus }: Props) {
     if (!currentTarget.querySelector(".xterm.focus") && !document.querySelector("[role=menu], input[type=text]:focus")) view?.xterm.focus();
   }
 
+  /** A tile's header and margins choose it too. */
+  function onClick({ target }: MouseEvent) {
+    if (tile && !(target as Element).closest("button, input, [role=menu]") && getSelection()?.type !== "Range") view?.xterm.focus();
+  }
+
   function onDrag(event: DragEvent) {
     event.preventDefault();
     setDropping(event.type === "dragover" && event.dataTransfer.types.includes("Files"));
@@ -94,13 +123,15 @@ export function Pane({ terminal, shown, active, tile, span, onFocus }: Props) {
     <section
       aria-label={`Terminal ${label}`}
       hidden={!shown}
+      data-active={active || undefined}
       style={{ gridColumn: `span ${span}` }}
       className={clsx(
         "relative isolate flex min-h-0 min-w-0 flex-col bg-surface",
         tile && "overflow-hidden rounded-md border",
-        tile && active && "border-accent ring-1 ring-accent",
+        tile && active && "border-ink-faint ring-accent has-[textarea:focus]:border-accent has-[textarea:focus]:ring-1",
       )}
       onPointerMove={onPointerMove}
+      onClickCapture={onClick}
       // A shell that is left with Ctrl-D has the code of its last command, so once more closes it.
       onKeyDownCapture={(event) => failed && event.ctrlKey && event.key === "d" && !event.repeat && dismiss(id)}
       onDragOver={onDrag}

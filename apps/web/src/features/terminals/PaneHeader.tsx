@@ -38,7 +38,7 @@ export function PaneHeader({ terminal, view, status }: { terminal: Terminal; vie
             <StatusIcon status={status} className="size-3.5" />
           </span>
           <Title className={clsx("truncate font-medium", name && "md:max-w-2/3 md:shrink-0")}>{label}</Title>
-          {name && (
+          {doing !== label && (
             <span title={doing} className="min-w-0 flex-1 truncate text-ink-faint text-xs md:flex-initial">
               {doing}
             </span>

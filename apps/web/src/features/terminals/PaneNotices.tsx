@@ -1,5 +1,5 @@
 import { clsx } from "clsx";
-import { ClipboardCopy, Link2, LoaderCircle, type LucideIcon, Scaling, X } from "lucide-react";
+import { ClipboardCopy, KeyboardOff, Link2, LoaderCircle, type LucideIcon, Scaling, X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useNode } from "@/api/resources";
 import { count } from "@/lib/format";
@@ -28,6 +28,7 @@ export function PaneNotices({ terminal, view, link, status }: { terminal: Termin
   const uploads = useStore(view.uploads);
   const clipped = useStore(view.clipped);
   const pointed = useStore(view.pointed);
+  const unsent = useStore(view.attachment.unsent);
   const { icon, tone } = status;
   const done = () => {
     view.offered.set("");
@@ -57,6 +58,8 @@ export function PaneNotices({ terminal, view, link, status }: { terminal: Termin
           <Note icon={icon} tone={tone} text={<Prose text={link.why ?? ""} />}>
             <Button onClick={retry}>Try again</Button>
           </Note>
+        ) : unsent ? (
+          <Note icon={KeyboardOff} tone="text-danger" text="What you last typed was not sent, as the terminal was not connected." />
         ) : (
           clipped && (
             <Note icon={Scaling} text="It is sized for another window.">

@@ -5,7 +5,7 @@ import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { composes } from "@/lib/keys";
 import { createStore, useStore } from "@/lib/store";
 import { toastError } from "@/ui/toasts";
-import { focusWanted, mostTiles, setTiled } from "./layout";
+import { focusWanted, mostTiles } from "./layout";
 import { StatusIcon, statusOf } from "./Status";
 import { closeTerminal, doingOf, labelOf, rename, type Terminal } from "./terminals";
 
@@ -19,10 +19,11 @@ interface Props {
   active?: string;
   /** Given while tiling. */
   tiled?: string[];
+  onTile: (id: string, tiled: boolean, byPointer: boolean) => void;
   onKeyDown: (event: KeyboardEvent) => void;
 }
 
-export function Tabs({ list, active, tiled, onKeyDown }: Props) {
+export function Tabs({ list, active, tiled, onTile, onKeyDown }: Props) {
   const edited = useStore(renaming);
   useEffect(() => {
     document.getElementById(`tab-${active}`)?.parentElement?.scrollIntoView({ inline: "nearest", block: "nearest" });
@@ -48,7 +49,7 @@ export function Tabs({ list, active, tiled, onKeyDown }: Props) {
                   className="size-3.5 accent-accent-solid"
                   checked={tiled.includes(id)}
                   disabled={tiled.length >= mostTiles && !tiled.includes(id)}
-                  onChange={(event) => setTiled(id, event.target.checked)}
+                  onChange={({ target }) => onTile(id, target.checked, !target.matches(":focus-visible"))}
                 />
               </label>
             )}

@@ -18,7 +18,8 @@ export function TerminalList({ list }: { list: Terminal[] }) {
         >
           <span className="min-w-0 flex-1">
             <span className="block truncate font-medium">
-              {labelOf(terminal)} {terminal.name && <span className="font-normal text-ink-faint text-sm">{doingOf(terminal)}</span>}
+              {labelOf(terminal)}{" "}
+              {doingOf(terminal) !== labelOf(terminal) && <span className="font-normal text-ink-faint text-sm">{doingOf(terminal)}</span>}
             </span>
             <span className="flex gap-1.5 text-ink-faint text-xs">
               <span className="max-w-32 shrink-0 truncate">{nodes?.find(({ id }) => id === terminal.nodeId)?.name}</span>

@@ -63,7 +63,10 @@ function Terminals({ listed }: { listed: Terminal[] }) {
   const start = phone || terminalId ? undefined : (ids.find((id) => id === lastActive.get()) ?? ids[0]);
   const arrive = useEffectEvent(() => {
     if (start) void show(start, { replace: true });
-    else if (terminalId) lastActive.set(terminalId);
+    if (!terminalId) return;
+    lastActive.set(terminalId);
+    // After Back or Forward, the keys must go to the terminal that is marked.
+    if (!phone && document.activeElement?.matches("body, section:not([data-active]) .xterm *")) focusWanted.set(terminalId);
   });
   useEffect(() => void ((start || terminalId) && arrive()), [start, terminalId]);
   const focusFirst = useEffectEvent(() => phone || (terminalId && focusWanted.set(terminalId)));
@@ -129,6 +132,13 @@ function Terminals({ listed }: { listed: Terminal[] }) {
     run();
   }
 
+  /** Keeps the tiles on screen: unticking the active one would otherwise show it alone. */
+  function onTile(id: string, ticked: boolean, focus: boolean) {
+    setTiled(id, ticked);
+    const now = tilesAmong(ids, tiles.get());
+    void show(now.find((one) => one === terminalId) ?? now.at(-1) ?? terminalId, { focus, replace: true });
+  }
+
   const add = () => openNewTerminal(active);
   const attach = <IconButton label="Attach a tmux session" icon={Cable} onClick={() => openTmux(active?.nodeId)} />;
   return (
@@ -145,9 +155,13 @@ function Terminals({ listed }: { listed: Terminal[] }) {
           </PageHeader>
         )
       ) : (
-        <header className="flex h-12 touch:h-14 shrink-0 items-center gap-1 border-b pr-2 pl-1">
+        <header
+          className="flex h-12 touch:h-14 shrink-0 items-center gap-1 border-b pr-2 pl-1"
+          // Its buttons leave the focus in the terminal.
+          onMouseDownCapture={(event) => (event.target as Element).closest("button") && event.preventDefault()}
+        >
           <h1 className="sr-only">Terminals</h1>
-          <Tabs list={list} active={active?.id} tiled={tiled} onKeyDown={onTabKey} />
+          <Tabs list={list} active={active?.id} tiled={tiled} onTile={onTile} onKeyDown={onTabKey} />
           <IconButton label="New terminal" icon={Plus} className="mr-auto" onClick={add} />
           {active && <IconButton label="Tiles" icon={Grid2x2} aria-pressed={Boolean(tiled)} onClick={() => toggleTiling(ids, active.id)} />}
           {attach}

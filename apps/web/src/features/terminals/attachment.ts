@@ -24,19 +24,29 @@ export type Link = { state: "connecting" | "live" } | { state: "lost" | "refused
 const messageBytes = 64 << 10;
 /** How many keys or pastes may wait for a connection that is being made. None waits through an outage, to be run who knows when. */
 const mostAhead = 1000;
+/** A pause in typing after which a key starts something new. */
+const pauseMs = 2000;
+const [ENTER, CTRL_C] = [0x0d, 0x03];
+
+/** Where and when a key was last typed in this page. For a second, the other terminals give way to that one. */
+let lastKey = { id: "", at: -Infinity };
 
 /** Joins xterm.js to a terminal on its Node. */
 export class Attachment {
   readonly link = createStore<Link>({ state: "connecting" });
+  /** Whether the last key was dropped. */
+  readonly unsent = createStore(false);
   readonly #socket: Socket<Down, Up>;
   #output?: Output;
-  #ahead: Uint8Array<ArrayBuffer>[] = [];
+  #ahead: { bytes: Uint8Array<ArrayBuffer>; typed: boolean }[] = [];
+  /** Until when keys belong to a line whose start was dropped. The rest of a command is another command. */
+  #brokenUntil = 0;
   #running = false;
   /** How far the reader had scrolled up when a redraw began. */
   #scrolled = 0;
 
   constructor(
-    id: string,
+    private readonly id: string,
     private readonly xterm: Terminal,
     private readonly fits: () => Size | undefined,
   ) {
@@ -74,11 +84,21 @@ export class Attachment {
     return this.#output !== undefined || (this.#running && this.link.get().state === "connecting" && this.#ahead.length < mostAhead);
   }
 
-  send(bytes: Uint8Array<ArrayBuffer>) {
+  /** Sends what a person typed or pasted, or else shows that it was dropped. */
+  type(bytes: Uint8Array<ArrayBuffer>) {
+    lastKey = { id: this.id, at: performance.now() };
+    if (!this.takesInput || (lastKey.at < this.#brokenUntil && bytes[0] !== CTRL_C)) return this.#miss(bytes);
+    this.#brokenUntil = 0;
+    this.unsent.set(false);
+    this.send(bytes, true);
+  }
+
+  /** Sends if it can. Nobody misses a report of the mouse or the focus. */
+  send(bytes: Uint8Array<ArrayBuffer>, typed = false) {
     if (this.#output) {
       for (let at = 0; at < bytes.length; at += messageBytes) this.#socket.send(bytes.subarray(at, at + messageBytes));
     } else if (this.takesInput) {
-      this.#ahead.push(bytes);
+      this.#ahead.push({ bytes, typed });
     }
   }
 
@@ -88,10 +108,15 @@ export class Attachment {
     if (size && this.#output) this.#socket.send({ type: "resize", ...size });
   }
 
+  #miss(bytes: Uint8Array) {
+    this.#brokenUntil = bytes.at(-1) === ENTER ? 0 : performance.now() + pauseMs;
+    this.unsent.set(true);
+  }
+
   #drop(link: Link) {
     this.#output?.close();
     this.#output = undefined;
-    this.#ahead = [];
+    for (const { bytes, typed } of this.#ahead.splice(0)) if (typed) this.#miss(bytes);
     this.link.set(link);
   }
 
@@ -99,12 +124,16 @@ export class Attachment {
     const { xterm } = this;
     if (frame.type === "reset") {
       const first = !this.#output;
-      this.#output ??= new Output(xterm, (bytes) => this.#socket.send({ type: "ack", bytes }));
+      this.#output ??= new Output(
+        xterm,
+        (bytes) => this.#socket.send({ type: "ack", bytes }),
+        () => lastKey.id !== this.id && performance.now() - lastKey.at < 1000,
+      );
       this.#output.after(() => (this.#scrolled = xterm.buffer.active.baseY - xterm.buffer.active.viewportY));
       // The output may have been cut within a sequence, which CAN ends. A full reset leaves a hidden cursor hidden.
       xterm.write("\x18\x1bc\x1b[?25h", () => xterm.resize(frame.cols, frame.rows));
       if (first) this.claimSize(); // it may have changed since the URL was made
-      for (const bytes of this.#ahead.splice(0)) this.send(bytes);
+      for (const { bytes } of this.#ahead.splice(0)) this.send(bytes);
     } else if (frame.type === "size") {
       this.#output?.after(() => xterm.resize(frame.cols, frame.rows));
     } else if (frame.type === "live") {

@@ -35,11 +35,13 @@ export function pasteText(view: View, raw: string) {
   if (!text) return;
   if (text.length > mostPasted)
     return toastError("That is too long to paste: the most is a million characters. Drop it as a file instead.");
-  if (view.xterm.modes.bracketedPasteMode || !/[\r\n]/.test(text)) return void paste().catch(toastError);
+  // Until it is connected, the mode is that of the program that ran when it was last seen.
+  const bracketed = view.attachment.link.get().state === "live" && view.xterm.modes.bracketedPasteMode;
+  if (bracketed || !/[\r\n]/.test(text)) return void paste().catch(toastError);
   const lines = text.trimEnd().split(/\r\n?|\n/);
   openDialog((close) => (
     <TaskDialog title={`Paste ${count(lines.length, "line")}?`} action="Paste" wide run={paste} onClose={close}>
-      <p className="text-ink-soft">This program takes a line break as Enter, so each line may run at once.</p>
+      <p className="text-ink-soft">The program may take a line break as Enter, and run each line at once.</p>
       <pre className="wrap-anywhere whitespace-pre-wrap rounded-md border bg-canvas p-3 text-xs leading-5">
         <Visible text={lines.join("\n").slice(0, 2000)} />
         {text.length > 2000 && "…"}
@@ -100,7 +102,15 @@ export function takePastes(view: View, box: HTMLElement) {
     if (files.length > 0 && (!text || files.some(({ file }) => text.includes(file.name)))) void pasteFiles(view, files);
     else pasteText(view, text);
   }
-  box.addEventListener("paste", onPaste, { capture: true, signal: view.signal });
+  /** A phone's keyboard inserts its clipboard with no paste event. */
+  function onInsert(event: InputEvent) {
+    if (event.inputType !== "insertText" || !event.data || event.data.length < 2 || !/[\r\n]/.test(event.data)) return;
+    event.preventDefault();
+    pasteText(view, event.data);
+  }
+  const options = { capture: true, signal: view.signal };
+  box.addEventListener("paste", onPaste, options);
+  box.addEventListener("beforeinput", onInsert, options);
 }
 
 /** With OSC 52 a program, such as tmux or an editor, asks to write the clipboard, which is left to the person; or to read it, which is ignored. */

@@ -22,6 +22,9 @@ export function clipboardKey(press: Press, has: { apple: boolean; selection: boo
   return letterOf(press) === "V" && has.ctrlV ? "paste" : undefined;
 }
 
+/** Whether input is xterm.js telling of the focus or the mouse, and no key. */
+export const isReport = (text: string) => text.startsWith("\x1b") && /^\[[IOM<]/.test(text.slice(1));
+
 export interface Held {
   ctrl?: boolean;
   alt?: boolean;

@@ -6,11 +6,11 @@ import { Output } from "./output";
 const window = 128 << 10;
 const encode = (text: string) => new TextEncoder().encode(text);
 
-function start() {
+function start(givesWay = () => false) {
   const xterm = new Terminal();
   const count = { acked: 0, lines: 0 };
   xterm.onLineFeed(() => count.lines++);
-  const output = new Output(xterm, (bytes) => (count.acked += bytes));
+  const output = new Output(xterm, (bytes) => (count.acked += bytes), givesWay);
   return { xterm, count, output, firstLine: () => xterm.buffer.active.getLine(0)?.translateToString(true) };
 }
 
@@ -34,6 +34,17 @@ test("nothing is acknowledged before it is parsed, or after the connection has g
   output.close();
   vi.runAllTimers();
   expect(count).toEqual({ acked: 48 << 10, lines: 40_000 });
+});
+
+test("a flood is let in slowly while it gives way, and no credit is lost", () => {
+  let typing = true;
+  const { output, count } = start(() => typing);
+  output.push(encode("x".repeat(window)));
+  vi.advanceTimersByTime(250);
+  expect(count.acked).toBe(48 << 10);
+  typing = false;
+  vi.advanceTimersByTime(100);
+  expect(count.acked).toBe(window);
 });
 
 test("a resize comes between the bytes that it was sent between", () => {

@@ -6,15 +6,19 @@ const ackBytes = 16 << 10;
 const frameBytes = 96 << 10;
 /** xterm.js lets the page breathe only between writes, and 64 KiB of short lines in one would hold up a key for several frames. */
 const sliceBytes = 2 << 10;
+/** The time between acknowledgements while it gives way. A flood otherwise fills the main thread with parsing and painting. */
+const restMs = 100;
 
 /** One connection's output on its way into xterm.js. Bytes are acknowledged only once they are parsed, which bounds what waits here. */
 export class Output {
   readonly #frames = new Frames((bytes, whole) => this.#write(bytes, whole), frameBytes);
   #parsed = 0;
+  #resting = false;
 
   constructor(
     private readonly xterm: Terminal,
-    private ack?: (bytes: number) => void,
+    private ack: ((bytes: number) => void) | undefined,
+    private readonly givesWay: () => boolean,
   ) {}
 
   push(bytes: Uint8Array) {
@@ -43,10 +47,21 @@ export class Output {
       const slice = bytes.subarray(at, at + size);
       this.xterm.write(slice, () => {
         this.#parsed += slice.length;
-        if (this.#parsed < ackBytes) return;
-        this.ack?.(this.#parsed);
-        this.#parsed = 0;
+        this.#acknowledge();
       });
     }
+  }
+
+  #acknowledge() {
+    if (this.#resting || this.#parsed < ackBytes) return;
+    this.#resting = this.givesWay();
+    const bytes = this.#resting ? ackBytes : this.#parsed;
+    this.#parsed -= bytes;
+    this.ack?.(bytes);
+    if (!this.#resting) return;
+    setTimeout(() => {
+      this.#resting = false;
+      this.#acknowledge();
+    }, restMs);
   }
 }

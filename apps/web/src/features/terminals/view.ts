@@ -8,7 +8,7 @@ import { onDemand } from "@/lib/demand";
 import { createStore } from "@/lib/store";
 import { Attachment, type Size } from "./attachment";
 import { offerCopies, takePastes } from "./clipboard";
-import { clipboardKey, type Held, shortcutOf, withHeld } from "./keys";
+import { clipboardKey, type Held, isReport, shortcutOf, withHeld } from "./keys";
 import { makeLinks } from "./links";
 import { ctrlVPastes, fontSize, optionIsMeta, screenReader } from "./preferences";
 import { controlScrolling } from "./scrolling";
@@ -59,7 +59,7 @@ export class View {
     controlScrolling(xterm, box, signal);
     takePastes(this, box);
     offerCopies(this);
-    this.#takeKeys();
+    this.#takeKeys(box);
     this.#keepFitted(box);
     darkScheme.addEventListener("change", () => (xterm.options.theme = currentTheme()), { signal });
     addEventListener("online", () => this.attachment.nudge(), { signal });
@@ -96,19 +96,28 @@ export class View {
     return size && { cols: Math.min(size.cols, 500), rows: Math.min(size.rows, 200) };
   }
 
-  #takeKeys() {
+  #takeKeys(box: HTMLElement) {
     const { xterm, attachment, held } = this;
     const encoder = new TextEncoder();
     xterm.onData((text) => {
       if (!text) return;
+      if (isReport(text)) return attachment.send(encoder.encode(text));
       const { ctrl, alt } = held.get();
-      attachment.send(encoder.encode(withHeld(text, { ctrl, alt })));
+      attachment.type(encoder.encode(withHeld(text, { ctrl, alt })));
       if (ctrl || alt) held.set({});
     });
     xterm.onBinary((text) => attachment.send(Uint8Array.from(text, (byte) => byte.charCodeAt(0))));
+    let pressedHere = false;
+    box.addEventListener("focusin", () => (pressedHere = false), { signal: this.signal });
     xterm.attachCustomKeyEventHandler((event) => {
       // On its way up a key would take the focus back from where a shortcut has put it.
       if (shortcutOf(event)) return false;
+      // A key that was already down when the focus came, such as the Ctrl-D that closed another terminal, was not meant for this one.
+      if (event.type === "keydown" && !event.repeat) pressedHere = true;
+      if (event.repeat && !pressedHere) {
+        event.preventDefault();
+        return false;
+      }
       const does = event.type === "keydown" && clipboardKey(event, { apple, selection: xterm.hasSelection(), ctrlV: ctrlVPastes.get() });
       if (does === "copy") {
         event.preventDefault();
