@@ -276,11 +276,11 @@ test("a long list waits for nothing else, and a sync or an offline Node hides no
     await page.getByRole("menu").getByText(name).click();
   };
 
-  await test.step("the diff is asked for before the row has come, and drawn before its second page has", async () => {
+  await test.step("the diff is asked for before the row and the script have come, and drawn before its second page has", async () => {
     let release = () => {};
     const drawn = new Promise((resolve) => (release = resolve));
     const asked = page.waitForRequest(/\/diff\?/);
-    await page.route(/\/api\/worktrees\?/, (held) => asked.then(() => held.continue()));
+    await page.route(/\/api\/worktrees\?|\/ReviewScreen-/, (held) => asked.then(() => held.continue()));
     await page.route(/\/diff\?.*cursor/, (held) => drawn.then(() => held.continue()));
     await page.goto(`/worktrees/${worktree.id}?file=${encodeURIComponent("z é#.py")}`);
     await first.getByRole("checkbox", { name: "Viewed" }).check();

@@ -3,11 +3,11 @@ import { Compass } from "lucide-react";
 import { lazy } from "react";
 import type { FilesSearch } from "@/features/files/root";
 import { InboxScreen } from "@/features/inbox/InboxScreen";
+import { OpeningReview } from "@/features/review/Opening";
 import { SessionScreen } from "@/features/session/SessionScreen";
 import { TreeScreen } from "@/features/tree/TreeScreen";
 import { WallScreen } from "@/features/wall/WallScreen";
 import { baseURL } from "@/lib/base";
-import { onDemand } from "@/lib/demand";
 import { savedStore } from "@/lib/saved";
 import { buttonClass } from "@/ui/Button";
 import { Empty, Loading } from "@/ui/Notice";
@@ -54,15 +54,6 @@ export interface WorktreeSearch {
   reverse?: string;
 }
 
-const review = onDemand(() => import("@/features/review/ReviewScreen"));
-
-/** A diff is not asked for until its screen is mounted, so this one cannot afford the pause that comes with `lazy`. */
-function Review() {
-  const { module, failed } = review.useModule();
-  if (failed) return <Broken error="its script did not load." reset={review.load} />;
-  return module ? <module.default /> : <Loading />;
-}
-
 const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
@@ -90,7 +81,7 @@ const routeTree = root.addChildren([
   createRoute({
     getParentRoute,
     path: "/worktrees/$worktreeId",
-    component: Review,
+    component: OpeningReview,
     remountDeps: ({ params }) => params,
     validateSearch: ({ file, line, side, revision, since }): ReviewSearch => ({
       file: text(file),

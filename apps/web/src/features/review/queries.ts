@@ -3,6 +3,7 @@ import { api, byId, call, readAll } from "@/api/client";
 import { liveList } from "@/api/live";
 import type { Schema } from "@/api/types";
 import type { Worktree } from "@/features/worktrees/queries";
+import { type PageQuery, readPage } from "./pages";
 
 export type Comment = Schema<"Comment">;
 export type ChangedFile = Schema<"ChangedFile">;
@@ -13,8 +14,8 @@ export type Changes = Schema<"ChangePage"> & { worktreeId: string };
 export const folderOf = (path: string) => path.slice(0, path.lastIndexOf("/") + 1);
 
 /** Reads one page. It is sorted by itself, so that the next moves nothing that is on screen. */
-export async function readChanges(id: string, query: { revision?: string; since?: string; cursor?: string }): Promise<Changes> {
-  const page = await call(api.GET("/api/worktrees/{id}/diff", { params: { ...byId(id), query: { ...query, limit: 1000 } } }));
+export async function readChanges(id: string, query: PageQuery): Promise<Changes> {
+  const page = await readPage(id, query);
   // Git lists a sub-folder in the midst of its parent's files.
   const items = page.items
     .map((file) => ({ file, folder: folderOf(file.path) }))
