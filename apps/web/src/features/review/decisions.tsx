@@ -41,10 +41,9 @@ export function useKept({ worktree, revision }: Subject, name: string) {
   };
 }
 
-/** A dialog whose request names the revision on screen. If the Host refuses because the work has gone on, it offers that work. */
+/** A dialog whose request names the revision on screen. If the Host refuses because the work or its base has moved, it offers the new diff. */
 function Decision({ subject, children, run, ...task }: Asking & ComponentProps<typeof TaskDialog>) {
   const [refused, setRefused] = useState(false);
-  const now = useWorktree(subject.worktree.id) ?? subject.worktree;
   async function attempt() {
     try {
       await run();
@@ -61,9 +60,9 @@ function Decision({ subject, children, run, ...task }: Asking & ComponentProps<t
     <TaskDialog {...task} run={attempt}>
       {subject.unseen.length > 0 && <Notice>{`This takes in more than your screen shows: ${subject.unseen.join("; ")}.`}</Notice>}
       {children}
-      {now.revision !== subject.revision && (refused || now.revision === subject.worktree.revision) && (
+      {(refused || subject.worktree.revision !== subject.revision) && (
         <Notice>
-          <p>The work has changed since the diff on your screen, and Fleet takes only what you have seen.</p>
+          <p>The diff on your screen may be out of date, and Fleet takes only what you have seen.</p>
           <Button className="mt-2" onClick={load}>
             Load the latest
           </Button>
