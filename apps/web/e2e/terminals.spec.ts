@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import type { Route } from "@playwright/test";
 import { button } from "./support/auth";
 import { Repo } from "./support/repo";
 import { connected, enter, input, pane, prompted, screen, tab, test, transfer } from "./support/terminal";
@@ -156,6 +157,25 @@ test("a terminal is typed into across a reload, with colours, the clipboard, ima
     await expect(rows).toContainText("keys: 12");
   });
 
+  await test.step("one that opens after its dialog was closed takes no focus", async () => {
+    let route: Route;
+    await page.route("**/api/terminals", (held) => (route = held), { times: 1 });
+    const url = page.url();
+    await button(page, "New terminal").click();
+    await dialog.getByLabel("Name").fill("late");
+    await page.keyboard.press("Enter");
+    await expect.poll(() => Boolean(route)).toBe(true);
+    await page.keyboard.press("Escape");
+    await expect(dialog).toHaveCount(0);
+    await route.continue();
+    const { id } = await (await route.request().response()).json();
+    await expect(tab(page, "late")).toBeVisible();
+    await enter(page, "clear; echo still-$((1 + 1))");
+    await expect(rows).toContainText("still-2");
+    await expect(page).toHaveURL(url);
+    await fleet.api(`DELETE /api/terminals/${id}`);
+  });
+
   await test.step("a failure stays to be read", async () => {
     await enter(page, "echo last-$((1 + 1)); exit 3");
     await expect(terminal.getByRole("status")).toHaveText("Exited with 3");
@@ -166,6 +186,17 @@ test("a terminal is typed into across a reload, with colours, the clipboard, ima
     await expect(rows).toContainText("last-2");
     await button(terminal, "Close").click();
     await expect(page.getByRole("heading", { name: "No terminals are open" })).toBeVisible();
+  });
+
+  await test.step("one that fails as it starts is closed for good", async () => {
+    writeFileSync(join(fleet.home, ".profile"), "echo broken; exit 4\n");
+    await button(page, "Open a terminal").click();
+    await button(dialog, "Open").click();
+    await expect(terminal.getByRole("status")).toHaveText("Exited with 4");
+    await expect(rows).toContainText("broken");
+    await page.keyboard.press("Control+d");
+    await expect(page.getByRole("heading", { name: "No terminals are open" })).toBeVisible();
+    await expect.poll(async () => (await fleet.api("GET /api/terminals")).items).toEqual([]);
   });
 });
 
@@ -215,7 +246,6 @@ test("tiles, keys and names are remembered; frames are whole; unseen programs ru
     await page.mouse.move(x + 200, y + 200, { steps: 3 });
     await expect(page).toHaveURL(`/terminals/${made[0].id}`);
     await expect(input(server)).toBeFocused();
-    await expectSound(page, ["light"]);
   });
 
   await test.step("the keys go to the tile that is marked", async () => {

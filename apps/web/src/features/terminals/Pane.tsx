@@ -20,7 +20,7 @@ import { Ending, PaneNotices } from "./PaneNotices";
 import { focusOnHover } from "./preferences";
 import { dismiss, keep, remains } from "./remains";
 import { statusOf } from "./Status";
-import { labelOf, type Terminal } from "./terminals";
+import { closeTerminal, labelOf, type Terminal } from "./terminals";
 import { View } from "./view";
 
 function onVisibility(listener: () => void) {
@@ -133,7 +133,7 @@ export function Pane({ terminal, shown, active, tile, span, onFocus }: Props) {
       onPointerMove={onPointerMove}
       onClickCapture={onClick}
       // A shell that is left with Ctrl-D has the code of its last command, so once more closes it.
-      onKeyDownCapture={(event) => failed && event.ctrlKey && event.key === "d" && !event.repeat && dismiss(id)}
+      onKeyDownCapture={(event) => failed && event.ctrlKey && event.key === "d" && !event.repeat && closeTerminal(terminal)}
       onDragOver={onDrag}
       onDragLeave={onDrag}
       onDrop={onDrag}

@@ -1,4 +1,5 @@
 import { useNavigate } from "@tanstack/react-router";
+import { useEffect, useRef } from "react";
 import { api, call } from "@/api/client";
 import type { FleetNode, Schema } from "@/api/types";
 import { focusWanted, setTiled, tiling } from "./layout";
@@ -19,11 +20,19 @@ const hex = (rgb = "") => `#${(rgb.match(/\d+/g) ?? []).map((part) => Number(par
 /** Starts a terminal from a dialog, and goes to it. The dialog closes first, since it gives the focus back as it does. */
 export function useStart(onClose: () => void) {
   const show = useShow();
+  const open = useRef(false);
+  useEffect(() => {
+    open.current = true;
+    return () => {
+      open.current = false;
+    };
+  }, []);
   return async (request: Schema<"TerminalRequest">) => {
     const { foreground, background } = currentTheme();
     const body = { ...request, foreground: hex(foreground), background: hex(background) };
     const { id } = terminals.put(await call(api.POST("/api/terminals", { body })));
     if (tiling.get()) setTiled(id, true);
+    if (!open.current) return; // the person gave up waiting, and may be typing in another
     onClose();
     await show(id);
   };

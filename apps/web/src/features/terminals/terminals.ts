@@ -23,11 +23,13 @@ export const rename = async ({ id }: Terminal, name: string) =>
   terminals.put(await call(api.PATCH("/api/terminals/{id}", { params: byId(id), body: { name: name.trim() } })));
 
 /** Closes a terminal, asking first if that would end a program. */
-export async function closeTerminal({ id }: Terminal) {
+export async function closeTerminal({ id, exitCode }: Terminal) {
   const params = byId(id);
-  if (remains.get().has(id)) return dismiss(id);
+  // A failure may be listed still, and would be back after a reload.
+  if (remains.get().has(id) && !exitCode) return dismiss(id);
   const run = () => call(api.DELETE("/api/terminals/{id}", { params })).then(() => dismiss(id));
   try {
+    if (exitCode) return await run();
     const now = await call(api.GET("/api/terminals/{id}", { params }));
     const unknown = (await cache.ensureQueryData(nodes.query())).find((node) => node.id === now.nodeId)?.os === "windows";
     if (now.ended || now.kind === "tmux" || (now.kind === "shell" && !now.busy && !unknown)) return void (await run());
