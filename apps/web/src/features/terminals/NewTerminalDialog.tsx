@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { chatsId, isEnded, sessionLabel } from "@/api/types";
 import { NoNode } from "@/features/new-session/fields";
 import type { Catalog } from "@/features/new-session/plan";
@@ -49,6 +49,9 @@ export default function NewTerminalDialog({ preset, onClose }: { preset: Preset;
   const [placeId, setPlaceId] = useState(asked);
   const [chosen, setChosen] = useState("");
   const [name, setName] = useState("");
+  // The form takes the place of a dialog that waited for the lists, and so does not know where the focus came from.
+  const [opener] = useState(document.activeElement);
+  useEffect(() => () => queueMicrotask(() => opener instanceof HTMLElement && opener.focus()), [opener]);
   const places = catalog && read.data ? placesOf(catalog, read.data) : [];
   const usable = places.filter(({ obstacle }) => !obstacle);
   const place = places.find(({ id }) => id === placeId) ?? usable.find(({ id }) => id === lastPlace.get()) ?? usable[0] ?? places[0];
