@@ -30,6 +30,8 @@ export function openDialog(render: (close: () => void) => ReactNode) {
 /** Whether one is open, or still loading. */
 export const hasDialog = () => open.get().length > 0;
 
+export const useHasDialog = () => useStore(open).length > 0;
+
 export const closeDialogs = () => open.set([]);
 
 /** Where {@link openDialog} puts them. */

@@ -11,6 +11,7 @@ import {
 } from "react";
 import { offeredBy } from "@/features/composer/attach";
 import { createStore, useStore } from "@/lib/store";
+import { useHasDialog } from "@/ui/Dialogs";
 import type { Link } from "./attachment";
 import { pasteFiles, pasteText } from "./clipboard";
 import { KeyRow } from "./KeyRow";
@@ -50,7 +51,8 @@ export function Pane({ terminal, shown, active, tile, span, onFocus }: Props) {
   const [view, setView] = useState<View>();
   const [dropping, setDropping] = useState(false);
   const link = useStore(view?.attachment.link ?? unmade);
-  const wanted = useStore(focusWanted) === id;
+  const covered = useHasDialog(); // nothing behind one can take the focus
+  const wanted = useStore(focusWanted) === id && !covered;
   // A hidden browser tab's timers run once a second at best, and its acknowledgements would hold the program to that pace.
   const seen = useSyncExternalStore(onVisibility, () => !document.hidden) && shown;
   const label = labelOf(terminal);
@@ -90,9 +92,13 @@ export function Pane({ terminal, shown, active, tile, span, onFocus }: Props) {
   useEffect(() => (over && !failed ? settle() : undefined), [over, failed]);
   useEffect(() => {
     if (!view || !wanted || !shown) return;
-    view.xterm.focus();
-    focusWanted.set("");
-  }, [view, wanted, shown]);
+    // After a dialog that has just closed gives it back.
+    queueMicrotask(() => {
+      if (focusWanted.get() !== id) return;
+      view.xterm.focus();
+      focusWanted.set("");
+    });
+  }, [id, view, wanted, shown]);
   useEffect(() => {
     view?.xterm.textarea?.setAttribute("aria-label", "Terminal input");
     view?.xterm.textarea?.setAttribute("aria-description", "Control Shift F leaves the terminal.");
@@ -133,7 +139,9 @@ export function Pane({ terminal, shown, active, tile, span, onFocus }: Props) {
       onPointerMove={onPointerMove}
       onClickCapture={onClick}
       // A shell that is left with Ctrl-D has the code of its last command, so once more closes it.
-      onKeyDownCapture={(event) => failed && event.ctrlKey && event.key === "d" && !event.repeat && closeTerminal(terminal)}
+      onKeyDownCapture={(event) =>
+        (failed || terminal.exitCode) && event.ctrlKey && event.key === "d" && !event.repeat && closeTerminal(terminal)
+      }
       onDragOver={onDrag}
       onDragLeave={onDrag}
       onDrop={onDrag}
