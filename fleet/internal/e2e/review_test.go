@@ -32,7 +32,9 @@ func TestAnIntegrationWhoseHostAndNodeAreKilledHalfWayHappensOnce(t *testing.T) 
 		t.Fatal("a killed Host answered")
 	}
 	w.write(gate+"/open", "")
-	w.until("git to finish", func() bool { return repo.Git("rev-list", "--count", "trunk") == "3" && !exists(n.Dir, ".git", "index.lock") })
+	w.until("git to finish", func() bool {
+		return repo.Git("rev-list", "--count", "trunk") == "3" && !exists(n.Dir, ".git", "index.lock")
+	})
 	w.check(w.StartHost())
 	w.check(n.Start())
 

@@ -1,0 +1,1 @@
+import{In as e,Vi as t}from"./index-CNd_fJ-q.js";var n=t();function r({path:t,className:r}){return n.jsx(`span`,{dir:`rtl`,title:t,className:e(`block min-w-0 truncate text-left font-mono text-xs`,r),children:n.jsx(`bdi`,{dir:`ltr`,children:t})})}export{r as t};

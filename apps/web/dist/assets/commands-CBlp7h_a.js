@@ -1,1 +1,0 @@
-import{c as e,q as t}from"./index-Bq0PV8kU.js";import{i,l as r,s as n}from"./actions-BBOBzfvj.js";function a(i,{key:r,session:a}){let o=e(i.workspaces,r);a?t(a):o&&!o.builtIn&&n(o)}export{i as createWorkspace,a as rename,r as step};

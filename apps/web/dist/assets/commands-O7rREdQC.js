@@ -1,0 +1,1 @@
+import{dt as e,h as t}from"./index-CNd_fJ-q.js";import{i,l as r,s as n}from"./actions-CQOmxx__.js";function a(i,{key:r,session:a}){let o=t(i.workspaces,r);a?e(a):o&&!o.builtIn&&n(o)}export{i as createWorkspace,a as rename,r as step};

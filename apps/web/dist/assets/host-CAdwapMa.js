@@ -1,0 +1,1 @@
+import{Ai as e,_i as t,yi as n}from"./index-CNd_fJ-q.js";var r=e({queryKey:[`host`],queryFn:()=>n(t.GET(`/api/host`))});export{r as t};

@@ -1,1 +1,0 @@
-import{Nr as e,Wr as t,jr as n}from"./index-Bq0PV8kU.js";var r=t({queryKey:[`host`],queryFn:()=>e(n.GET(`/api/host`))});export{r as t};

@@ -1,0 +1,1 @@
+function e(e){try{let t=new URL(e);return[`http:`,`https:`,`mailto:`].includes(t.protocol)?t.href:void 0}catch{}}export{e as t};

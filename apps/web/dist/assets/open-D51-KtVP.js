@@ -1,2 +1,0 @@
-const __vite__mapDeps=(i,m=__vite__mapDeps,d=(m.f||(m.f=["./ConnectDialog-C5l0jXFd.js","./index-Bq0PV8kU.js","./index-DnDG0q_O.css","./host-DTZ0gVKU.js","./Copy-_Uy0jJl9.js"])))=>i.map(i=>d[i]);
-import{Kt as e,ct as t,di as n,mi as r,ti as i}from"./index-Bq0PV8kU.js";var a=r(n(),1),o=i(),s=a.lazy(()=>t(()=>import(`./ConnectDialog-C5l0jXFd.js`),__vite__mapDeps([0,1,2,3,4]),import.meta.url)),c=()=>e(e=>o.jsx(s,{onClose:e}));export{c as t};

@@ -1,0 +1,2 @@
+const __vite__mapDeps=(i,m=__vite__mapDeps,d=(m.f||(m.f=["./ConnectDialog-DpYOrkre.js","./index-CNd_fJ-q.js","./index-K-DXv2r1.css","./host-CAdwapMa.js","./Copy-CWNK3uQJ.js"])))=>i.map(i=>d[i]);
+import{Vi as e,Zi as t,ea as n,kt as r,yn as i}from"./index-CNd_fJ-q.js";var a=n(t(),1),o=e(),s=a.lazy(()=>r(()=>import(`./ConnectDialog-DpYOrkre.js`),__vite__mapDeps([0,1,2,3,4]),import.meta.url)),c=()=>i(e=>o.jsx(s,{onClose:e}));export{c as t};

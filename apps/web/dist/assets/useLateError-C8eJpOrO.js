@@ -1,0 +1,1 @@
+import{Ki as e,Zi as t,ea as n}from"./index-CNd_fJ-q.js";var r=n(t(),1);function i(){let t=r.useRef(!1);return r.useEffect(()=>(t.current=!0,()=>{t.current=!1}),[]),n=>void(t.current||e(n))}export{i as t};
