@@ -14,6 +14,9 @@ const (
 	MaxCopiedBytes      = 100 << 20 // those files together
 )
 
+// MaxWorktreeWait is how long a Host waits for one operation on a worktree: the checkout of a large repository is slow.
+const MaxWorktreeWait = 15 * time.Minute
+
 // WorktreeState says whether a worktree can be worked in.
 type WorktreeState string
 

@@ -54,7 +54,7 @@ func (h *Host) Integrate(ctx context.Context, id string, req fleet.IntegrateRequ
 		return none, err
 	}
 	// It outlasts a caller who hangs up, since the Host must learn how it went.
-	reply, err := h.askReview(h.ctx, worktreeTimeout, l, w, fleet.DiffFilter{Revision: v.Revision}, wire.ReviewRequest{Integrate: &ask})
+	reply, err := h.askReview(h.ctx, fleet.MaxWorktreeWait, l, w, fleet.DiffFilter{Revision: v.Revision}, wire.ReviewRequest{Integrate: &ask})
 	switch {
 	case errors.Is(err, fleet.ErrNodeOffline):
 		return none, fleet.Errorf(fleet.ErrNodeOffline, "the Node %q did not say whether it integrated the work; the worktree will show that once it is back, and asking again is safe", l.nodeName)
@@ -104,7 +104,7 @@ func (h *Host) settleIntegration(l *link, id string) (*fleet.Integration, error)
 	var reply wire.ReviewReply
 	if w.State != fleet.WorktreeArchived {
 		ask := wire.ReviewRequest{Integrate: &wire.Integrate{Recall: true, PushBase: intent.PushBase}}
-		if reply, err = h.askReview(h.ctx, worktreeTimeout, l, w, fleet.DiffFilter{Revision: intent.Verdict.Revision}, ask); err != nil {
+		if reply, err = h.askReview(h.ctx, fleet.MaxWorktreeWait, l, w, fleet.DiffFilter{Revision: intent.Verdict.Revision}, ask); err != nil {
 			return nil, err
 		}
 	}

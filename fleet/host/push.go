@@ -55,7 +55,7 @@ func (h *Host) publishWork(ctx context.Context, id, revision string, req wire.Re
 	if err != nil {
 		return reply, err
 	}
-	if reply, err = h.askReview(h.ctx, worktreeTimeout, l, w, fleet.DiffFilter{Revision: revision}, req); err != nil {
+	if reply, err = h.askReview(h.ctx, fleet.MaxWorktreeWait, l, w, fleet.DiffFilter{Revision: revision}, req); err != nil {
 		return reply, err
 	} else if reply.Push == nil {
 		return reply, l.errUnreadable()

@@ -50,7 +50,7 @@ func (h *Host) makeWorktree(ctx context.Context, id string, req fleet.WorktreeRe
 		order.Base = req.Base
 	}
 	// Like every operation it outlasts a caller who hangs up, since the Host must learn how it went.
-	reply, err := l.askWorktree(h.ctx, worktreeTimeout, wire.WorktreeRequest{ID: id, Create: &order})
+	reply, err := l.askWorktree(h.ctx, fleet.MaxWorktreeWait, wire.WorktreeRequest{ID: id, Create: &order})
 	if err != nil {
 		return fleet.Worktree{}, err
 	} else if reply.Status == nil {
@@ -62,7 +62,7 @@ func (h *Host) makeWorktree(ctx context.Context, id string, req fleet.WorktreeRe
 	w := row.Worktree
 	h.catalog.mu.Unlock()
 	if err != nil {
-		_, _ = l.askWorktree(h.ctx, worktreeTimeout, wire.WorktreeRequest{ID: id, Discard: true}) // failing, the next link adopts it
+		_, _ = l.askWorktree(h.ctx, fleet.MaxWorktreeWait, wire.WorktreeRequest{ID: id, Discard: true}) // failing, the next link adopts it
 	}
 	return w, err
 }
@@ -97,7 +97,7 @@ func (h *Host) discardWorktree(a act, id string) {
 	if err != nil || w.LiveSessions > 0 || w.SessionID != "" {
 		return
 	}
-	if _, err := l.askWorktree(h.ctx, worktreeTimeout, wire.WorktreeRequest{ID: id, Discard: true}); err != nil {
+	if _, err := l.askWorktree(h.ctx, fleet.MaxWorktreeWait, wire.WorktreeRequest{ID: id, Discard: true}); err != nil {
 		return // it stays in the list, where it can be archived
 	}
 	h.catalog.mu.Lock()
@@ -134,7 +134,7 @@ func (h *Host) SyncWorktree(ctx context.Context, id string) (fleet.WorktreeSync,
 		return fleet.WorktreeSync{}, err
 	}
 	defer release()
-	reply, err := l.askWorktree(h.ctx, worktreeTimeout, wire.WorktreeRequest{ID: id, Sync: true})
+	reply, err := l.askWorktree(h.ctx, fleet.MaxWorktreeWait, wire.WorktreeRequest{ID: id, Sync: true})
 	if err != nil {
 		return fleet.WorktreeSync{}, err
 	} else if reply.Sync == nil {

@@ -289,3 +289,12 @@ func TestANodeCannotClaimAnotherOnesWorktreeOrOverstateItsOwn(t *testing.T) {
 	equal(t, "the worktrees", fmt.Sprint(len(list), g.worktree(w.ID).NodeID), fmt.Sprint(2, w.NodeID))
 	equal(t, "its own", fmt.Sprint(own.State, own.PlacementID, own.WorkspaceID, own.ChangedFiles, len(own.Name+own.Notice) < 10<<10, own.CreatedAt.After(time.Now())), "missing0 true false")
 }
+
+func TestARepeatedRequestMakesOneWorktree(t *testing.T) {
+	g := newGrove(t)
+	request := fleet.WorktreeRequest{PlacementID: g.placement, Name: "once", IdempotencyKey: "k"}
+	first := must(g.Client.CreateWorktree(g.ctx, request))
+	g.RestartHost()
+	equal(t, "the repeat's worktree", must(g.Client.CreateWorktree(g.ctx, request)).ID, first.ID)
+	equal(t, "the worktrees", g.names(fleet.WorktreeFilter{}), "once")
+}

@@ -32,7 +32,7 @@ func (h *Host) askToArchive(ctx context.Context, w fleet.Worktree, request wire.
 	h.catalog.withNode(w.NodeID, func(n *node) { reachable = n.PublicKey != nil && w.State != fleet.WorktreeArchived })
 	if reachable {
 		if l, err = h.worktreeLink(w); err == nil {
-			reply, err = l.askWorktree(ctx, worktreeTimeout, request)
+			reply, err = l.askWorktree(ctx, fleet.MaxWorktreeWait, request)
 		}
 	}
 	if reply.Preview == nil {
@@ -149,7 +149,7 @@ func (h *Host) RestoreWorktree(ctx context.Context, id string) (fleet.Worktree, 
 	if p, _, settings, err := h.worktreeSource(w.PlacementID); err == nil && p.LocalPath == w.Source {
 		order.Copy = settings.Copy
 	}
-	reply, err := l.askWorktree(h.ctx, worktreeTimeout, wire.WorktreeRequest{ID: id, Restore: &order})
+	reply, err := l.askWorktree(h.ctx, fleet.MaxWorktreeWait, wire.WorktreeRequest{ID: id, Restore: &order})
 	if err != nil {
 		return fleet.Worktree{}, err
 	} else if reply.Status == nil {

@@ -13,11 +13,9 @@ import (
 )
 
 const (
-	// worktreeTimeout is how long a Node has for an operation: the checkout of a large repository is slow.
-	worktreeTimeout = 15 * time.Minute
-	statusTimeout   = 2 * time.Minute
-	maxRefreshes    = 2 // that run in the background on one Node
-	maxAdopted      = 10 * fleet.MaxPageSize
+	statusTimeout = 2 * time.Minute
+	maxRefreshes  = 2 // that run in the background on one Node
+	maxAdopted    = 10 * fleet.MaxPageSize
 )
 
 // reachWorktree returns a worktree that is not archived, and the link of its Node.
@@ -72,7 +70,7 @@ func (h *Host) holdWorktree(ctx context.Context, id string) (w fleet.Worktree, l
 // claimWorktree waits until no other operation has a worktree's id.
 func (h *Host) claimWorktree(ctx context.Context, id string, vacating bool) (release func(), err error) {
 	c, mine := &h.catalog, &worktreeHold{done: make(chan struct{}), vacating: vacating}
-	ctx, cancel := context.WithTimeout(ctx, worktreeTimeout)
+	ctx, cancel := context.WithTimeout(ctx, fleet.MaxWorktreeWait)
 	defer cancel()
 	for {
 		c.mu.Lock()

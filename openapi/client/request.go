@@ -107,6 +107,8 @@ func (r request) encode(header http.Header) ([]byte, error) {
 		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Summary+" "+body.Prompt
 	case fleet.TerminalRequest:
 		key = cmp.Or(body.IdempotencyKey, rand.Text())
+	case fleet.WorktreeRequest:
+		key = cmp.Or(body.IdempotencyKey, rand.Text())
 	case fleet.CommentRequest:
 		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Body
 	case fleet.ApproveRequest:
@@ -131,7 +133,7 @@ func (r request) encode(header http.Header) ([]byte, error) {
 }
 
 func (c *Client) attempt(ctx context.Context, method, target string, header http.Header, body []byte, result any) error {
-	ctx, cancel := context.WithTimeout(ctx, attemptTimeout+time.Duration(len(body)/slowestUpload)*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, attemptTimeout+openapi.ExtraTime(method, target)+time.Duration(len(body)/slowestUpload)*time.Second)
 	defer cancel()
 	req, err := http.NewRequestWithContext(ctx, method, c.url+target, bytes.NewReader(body))
 	if err != nil {

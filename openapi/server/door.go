@@ -97,7 +97,7 @@ func (s *server) authorize(w http.ResponseWriter, r *http.Request) {
 	}
 	guestOf(r).leave()
 	deadlines := http.NewResponseController(w)
-	_ = deadlines.SetWriteDeadline(time.Now().Add(responseTimeout))
+	_ = deadlines.SetWriteDeadline(time.Now().Add(responseTimeout + openapi.ExtraTime(r.Method, r.URL.Path)))
 	if r.ContentLength != 0 {
 		_ = deadlines.SetReadDeadline(time.Now().Add(bodyTimeout))
 	}

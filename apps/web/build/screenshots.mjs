@@ -41,6 +41,11 @@ try {
   await desk.getByRole("table").waitFor();
   await shoot(desk, "session");
 
+  await desk.goto(new URL("/review", link).href);
+  await desk.getByRole("main").getByRole("link", { name: "Rate-limit refunds" }).click();
+  await desk.locator("ins").first().waitFor();
+  await shoot(desk, "review");
+
   await shoot(
     await open({ viewport: { width: 390, height: 844 }, deviceScaleFactor: 2, isMobile: true, hasTouch: true, colorScheme: "dark" }),
     "phone",
