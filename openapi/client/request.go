@@ -100,25 +100,26 @@ func (r request) encode(header http.Header) ([]byte, error) {
 	case nil:
 		return nil, nil
 	case fleet.SessionRequest:
-		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Prompt
+		prompt = body.Prompt
 	case fleet.PromptRequest:
-		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Prompt
+		prompt = body.Prompt
 	case fleet.CompactRequest:
-		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Summary+" "+body.Prompt
-	case fleet.TerminalRequest:
-		key = cmp.Or(body.IdempotencyKey, rand.Text())
-	case fleet.WorktreeRequest:
-		key = cmp.Or(body.IdempotencyKey, rand.Text())
+		prompt = body.Summary+" "+body.Prompt
 	case fleet.CommentRequest:
-		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Body
+		prompt = body.Body
 	case fleet.ApproveRequest:
-		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Note
+		prompt = body.Note
 	case fleet.ChangesRequest:
-		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Note
+		prompt = body.Note
 	case fleet.IntegrateRequest:
-		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Message
+		prompt = body.Message
 	case fleet.SummarizeRequest:
-		key, prompt = cmp.Or(body.IdempotencyKey, rand.Text()), body.Focus
+		prompt = body.Focus
+	}
+	if body := reflect.ValueOf(r.body); body.Kind() == reflect.Struct {
+		if field := body.FieldByName("IdempotencyKey"); field.IsValid() {
+			key = cmp.Or(field.String(), rand.Text())
+		}
 	}
 	switch {
 	case !utf8.ValidString(prompt): // encoding would silently alter it
