@@ -14,8 +14,6 @@ import (
 	"github.com/agentfleet/agentfleet/fleet/node/internal/git"
 )
 
-const manyFiles = 200
-
 // Snapshot is the work in a worktree at one moment. Taking one adds objects to the repository, and changes nothing else.
 type Snapshot struct {
 	Head     string // the commit that is checked out
@@ -143,11 +141,7 @@ func (t *Tree) stage(ctx context.Context, index git.Git, s *Snapshot) error {
 		err = index.Given(gone).Run(ctx, "update-index", "--force-remove", "-z", "--stdin")
 	}
 	if update := append(slices.Compact(modified), s.Untracked...); err == nil && len(update) > 0 {
-		args := []string{"update-index", "--add", "--remove", "--replace", "-z", "--stdin"}
-		if len(update) > manyFiles { // git streams what it takes for big files into one pack, which is quicker to write and to read
-			args = append([]string{"-c", "core.bigFileThreshold=1", "-c", "pack.compression=1"}, args...)
-		}
-		err = index.Given(update).Run(ctx, args...)
+		err = index.Given(update).Run(ctx, "update-index", "--add", "--remove", "--replace", "-z", "--stdin")
 	}
 	return err
 }
