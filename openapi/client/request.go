@@ -104,7 +104,7 @@ func (r request) encode(header http.Header) ([]byte, error) {
 	case fleet.PromptRequest:
 		prompt = body.Prompt
 	case fleet.CompactRequest:
-		prompt = body.Summary+" "+body.Prompt
+		prompt = body.Summary + " " + body.Prompt
 	case fleet.CommentRequest:
 		prompt = body.Body
 	case fleet.ApproveRequest:
