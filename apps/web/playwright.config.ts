@@ -7,7 +7,7 @@ export default defineConfig({
   testDir: "e2e",
   globalSetup: "./e2e/support/build.ts",
   fullyParallel: true,
-  workers: 3, // on 2 cores, since a test also waits
+  workers: 2,
   forbidOnly: true,
   timeout: 90_000,
   expect: { timeout: 20_000 },

@@ -160,7 +160,9 @@ test.describe("push", () => {
       await signInAs(page, "owner");
       await expect(page.getByRole("tree")).toBeVisible();
       const { deliver, shown, press } = await turnOn(page, front.url);
-      await page.getByRole("checkbox", { name: "A turn fails" }).uncheck();
+      const failures = page.getByRole("checkbox", { name: "A turn fails" });
+      await failures.click(); // uncheck would look at once, and the box follows its request a task later
+      await expect(failures).not.toBeChecked();
       await expect.poll(() => devices(fleet)).toMatchObject([{ events: ["signal.opened", "node.offline"] }]);
 
       const session = await asking(fleet, "Deploy");
