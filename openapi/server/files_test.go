@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/iotest"
 	"time"
@@ -158,8 +159,10 @@ func TestAnUploadIsWholeOrLeavesNothing(t *testing.T) {
 	b := startBrowsing(t)
 	ctx, text := t.Context(), bytes.Repeat([]byte("0123456789"), 300_000)
 	isEmpty := func() bool { return len(must(os.ReadDir(b.node.Dir))) == 0 }
+	var offline atomic.Bool
 	for _, end := range []io.Reader{iotest.ErrReader(errors.New("the disk failed")), readerFunc(func([]byte) (int, error) {
 		b.node.Cut()
+		offline.Store(true)
 		return 0, io.EOF
 	})} {
 		if _, err := b.Client.WriteFile(ctx, b.root, fleet.FileWrite{Path: "new/file"}, io.MultiReader(bytes.NewReader(text), end)); err == nil {
@@ -167,6 +170,7 @@ func TestAnUploadIsWholeOrLeavesNothing(t *testing.T) {
 		}
 		b.Eventually("the upload to be cleared away", isEmpty)
 	}
+	b.Eventually("the Host to notice the cut, which the upload can do first", offline.Load)
 	b.node.Mend()
 
 	must(b.Client.WriteFile(ctx, b.root, fleet.FileWrite{Path: "new/file"}, bytes.NewReader(text)))
