@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/agentfleet/agentfleet/fleet"
 	"github.com/agentfleet/agentfleet/fleet/internal/rig"
@@ -167,15 +168,19 @@ func (u *user) audit(total *tally) {
 	})) {
 		records[strings.Fields(record.Detail)[2]]++ // "The approval ID …"
 	}
-	before := total.CutShort
+	var cutShort []string
 	for number, id := range u.turnIDs {
 		turn := must(u.Client.Turn(u.ctx, u.sessionID, id))
+		if turn.Status == "interrupted" || turn.Status == "failed" {
+			cutShort = append(cutShort, fmt.Sprintf("turn %d, %s at %s: %.120s", number, turn.Status, turn.EndedAt.Format(time.StampMilli), turn.Error))
+		}
 		if problem := u.auditTurn(number, turn.Status, byTurn[id], arrivals[fmt.Sprint(number)], records, total); problem != "" {
 			u.t.Errorf("turn %d of %s is %s (%s), but %s", number, u.sessionID, turn.Status, turn.Error, problem)
 		}
 	}
-	if cutShort := total.CutShort - before; cutShort > u.kills {
-		u.t.Errorf("%d turns of %s were cut short, and its keeper or agent was killed only %d times", cutShort, u.sessionID, u.kills)
+	if len(cutShort) > u.kills {
+		u.t.Errorf("%d turns of %s were cut short, and its keeper or agent was killed only %d times:\n%s",
+			len(cutShort), u.sessionID, u.kills, strings.Join(cutShort, "\n"))
 	}
 }
 
